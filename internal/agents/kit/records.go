@@ -1,0 +1,173 @@
+package kit
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/skein-cli/skein/internal/jsonv"
+)
+
+// A record split by raw newlines is rejoined from at most this many lines and bytes.
+const (
+	maxFragments     = 64
+	maxFragmentBytes = 1 << 20
+)
+
+// position is how far a log has been read.
+type position struct {
+	Offset int64 // the first byte not yet turned into records
+	Line   int   // newlines before Offset
+	Seen   int64 // damage before this offset has been reported
+}
+
+// recordReader turns lines into records, salvaging what it can.
+type recordReader struct {
+	position
+	step   func(jsonv.Value) error
+	warn   func(string)
+	parser jsonv.Parser
+
+	end       int64 // after the current line
+	number    int   // of the current line
+	fragment  []byte
+	fragments int
+}
+
+func (rr *recordReader) read(ctx context.Context, r io.Reader) error {
+	buffered := bufferedReaders.Get().(*bufio.Reader)
+	buffered.Reset(r)
+	defer func() { buffered.Reset(nil); bufferedReaders.Put(buffered) }()
+	lines := lineReader{r: buffered}
+	rr.end, rr.number = rr.Offset, rr.Line
+	for {
+		l, err := lines.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil && rr.number%256 == 0 {
+			err = ctx.Err()
+		}
+		if err != nil {
+			return err
+		}
+		if rr.end == 0 {
+			l.text = bytes.TrimPrefix(l.text, bom)
+		}
+		rr.end += l.size
+		rr.number++
+		if !l.complete {
+			return rr.lastLine(l)
+		}
+		if err := rr.line(l); err != nil {
+			return err
+		}
+		if rr.Seen = max(rr.Seen, rr.end); rr.fragment == nil {
+			rr.Offset, rr.Line = rr.end, rr.number
+		}
+	}
+}
+
+// lastLine takes a line with no newline only if it is a whole record; otherwise the writer is not done.
+func (rr *recordReader) lastLine(l line) error {
+	v, ok := rr.whole(l.text)
+	if !ok || l.tooLong {
+		return nil
+	}
+	rr.Offset, rr.Line = rr.end, rr.number-1
+	return rr.step(v)
+}
+
+func (rr *recordReader) whole(text []byte) (jsonv.Value, bool) {
+	v, n, err := rr.parser.Prefix(text)
+	return v, err == nil && v.IsObject() && len(bytes.TrimSpace(text[n:])) == 0
+}
+
+func (rr *recordReader) report(format string, args ...any) {
+	if rr.end > rr.Seen {
+		rr.warn(fmt.Sprintf("line %d: ", rr.number) + fmt.Sprintf(format, args...))
+	}
+}
+
+func (rr *recordReader) line(l line) error {
+	if l.tooLong {
+		rr.fragment = nil
+		rr.report("skipped a record with more than %d MB of text", MaxLine>>20)
+		return nil
+	}
+	if v, ok := rr.whole(l.text); ok {
+		rr.fragment = nil
+		return rr.step(v)
+	}
+	if rr.fragment != nil {
+		if joined, err := rr.rejoin(l.text); joined {
+			return err
+		}
+	}
+	text := l.text
+	if zeros := bytes.Count(text, []byte{0}); zeros > 0 {
+		rr.report("skipped %d NUL bytes", zeros)
+		text = bytes.ReplaceAll(text, []byte{0}, nil)
+	}
+	return rr.salvage(text)
+}
+
+// rejoin tries text as the continuation of a record that an earlier line began.
+func (rr *recordReader) rejoin(text []byte) (joined bool, err error) {
+	rr.fragment = append(rr.fragment, text...)
+	rr.fragments++
+	if v, ok := rr.whole(rr.fragment); ok {
+		rr.fragment = nil
+		return true, rr.step(v)
+	}
+	if _, _, err := rr.parser.Prefix(rr.fragment); errors.Is(err, jsonv.ErrTruncated) && rr.fragments < maxFragments && len(rr.fragment) < maxFragmentBytes {
+		return true, nil
+	}
+	rr.fragment = nil
+	return false, nil
+}
+
+// salvage reads records that follow each other on one line, and a whole one that follows a torn one.
+func (rr *recordReader) salvage(text []byte) error {
+	fresh := true // nothing has been taken from this line, so it can be read again later
+	for len(bytes.TrimSpace(text)) > 0 {
+		v, n, err := rr.parser.Prefix(text)
+		if err == nil && v.IsObject() {
+			if err := rr.step(v); err != nil {
+				return err
+			}
+			text, fresh = text[n:], false
+			continue
+		}
+		if err == nil {
+			err = errors.New("not a JSON object")
+		}
+		rr.report("damaged record: %v", err)
+		if v, ok := rr.trailingRecord(text); ok {
+			return rr.step(v)
+		}
+		if fresh && errors.Is(err, jsonv.ErrTruncated) && len(text) < maxFragmentBytes {
+			rr.fragment, rr.fragments = bytes.Clone(text), 1
+			rr.Line = rr.number - 1
+		}
+		break
+	}
+	return nil
+}
+
+func (rr *recordReader) trailingRecord(text []byte) (jsonv.Value, bool) {
+	for range maxFragments {
+		n := bytes.Index(text[1:], []byte(`{"`))
+		if n < 0 {
+			break
+		}
+		text = text[1+n:]
+		if v, ok := rr.whole(text); ok {
+			return v, true
+		}
+	}
+	return jsonv.Value{}, false
+}

@@ -1,0 +1,98 @@
+// Package kit holds what adapters share: listing and stamping files, reading
+// JSONL logs, JSON documents and live SQLite databases, and building messages.
+package kit
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/skein-cli/skein/agent"
+)
+
+// Scan collects the refs of one root and the errors met on the way.
+// What does not exist is no error.
+type Scan struct {
+	Refs []agent.Ref
+	errs []error
+}
+
+// Entry is one name in a folder. IsDir follows symbolic links.
+type Entry struct {
+	Name, Path string
+	IsDir      bool
+}
+
+// Dir lists a folder in name order.
+func (s *Scan) Dir(path string) []Entry {
+	entries, err := readDir(path)
+	s.Fail(err)
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	return entries
+}
+
+// Subdirs lists the folders in a folder.
+func (s *Scan) Subdirs(path string) []Entry {
+	return slices.DeleteFunc(s.Dir(path), func(e Entry) bool { return !e.IsDir })
+}
+
+// Walk calls visit for each file in path and in the folders up to depth levels below it.
+func (s *Scan) Walk(path string, depth int, visit func(Entry)) {
+	for _, e := range s.Dir(path) {
+		if !e.IsDir {
+			visit(e)
+		} else if depth > 0 {
+			s.Walk(e.Path, depth-1, visit)
+		}
+	}
+}
+
+// Add lists the session whose main file is path, stamped by it and by its
+// sidecars, present or not. It returns nil if path is not a regular file.
+// The pointer is good until the next Add.
+func (s *Scan) Add(id, path string, sidecars ...string) *agent.Ref {
+	file, err := Stat(path)
+	if err == nil && !file.Regular {
+		err = &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
+	}
+	if err != nil {
+		s.Fail(err)
+		return nil
+	}
+	ref := agent.Ref{ID: id, Path: path, Stamp: file.Stamp, Modified: file.Modified, Size: file.Size}
+	if len(sidecars) > 0 {
+		ref.Stamp = Mix(ref.Stamp, StampFiles(sidecars...))
+	}
+	s.Refs = append(s.Refs, ref)
+	return &s.Refs[len(s.Refs)-1]
+}
+
+// Fail records an error, unless it is nil or says that something does not exist.
+func (s *Scan) Fail(err error) {
+	if err != nil && !Missing(err) {
+		s.errs = append(s.errs, err)
+	}
+}
+
+// Result is what List returns.
+func (s *Scan) Result() ([]agent.Ref, error) { return s.Refs, errors.Join(s.errs...) }
+
+// Missing reports whether err says that a path does not exist.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Exists reports whether there is anything at path.
+func Exists(path string) bool {
+	_, err := Stat(path)
+	return err == nil
+}
+
+// linksToDir treats a broken link as a file, so that the adapter's own use of it reports the cause.
+func linksToDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || errors.Is(err, syscall.ELOOP) && !strings.Contains(path[strings.LastIndexByte(path, os.PathSeparator)+1:], ".")
+}

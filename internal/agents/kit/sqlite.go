@@ -1,0 +1,190 @@
+package kit
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skein-cli/skein/internal/jsonv"
+	"github.com/skein-cli/skein/internal/sqlite"
+)
+
+// DB is one consistent, read-only view of an agent's live SQLite database.
+type DB struct {
+	ctx  context.Context
+	path string
+	db   *sql.DB
+	tx   *sql.Tx
+}
+
+// DBFiles returns the files whose stamps cover a database. The -shm file is left out: reading changes it.
+func DBFiles(path string) []string { return []string{path, path + "-wal"} }
+
+// OpenDB opens a database for reading. It sees rows that are only in the
+// write-ahead log, waits for a busy writer and never checkpoints.
+func OpenDB(ctx context.Context, path string) (*DB, error) {
+	// Stat, not Open: closing a descriptor would drop this process's other locks on the file.
+	if file, err := Stat(path); err != nil {
+		return nil, err
+	} else if !file.Regular {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
+	}
+	d, err := openDB(ctx, path, "mode=ro&_pragma=busy_timeout(2000)&_pragma=query_only(1)")
+	if sqlite.IsReadOnlyFolder(err) && !Exists(path+"-wal") {
+		// Nobody has it open, and there is no room for the -shm file that a shared read needs.
+		return openDB(ctx, path, "mode=ro&immutable=1")
+	}
+	return d, err
+}
+
+func openDB(ctx context.Context, path, options string) (*DB, error) {
+	d := &DB{ctx: ctx, path: path}
+	var err error
+	if d.db, err = sqlite.Open(path, options); err != nil {
+		return nil, d.wrap(err)
+	}
+	if d.tx, err = d.db.BeginTx(ctx, nil); err == nil {
+		err = d.tx.QueryRowContext(ctx, "SELECT count(*) FROM sqlite_master").Scan(new(int))
+	}
+	if err != nil {
+		d.Close()
+		return nil, d.wrap(err)
+	}
+	return d, nil
+}
+
+func (d *DB) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: "read", Path: d.path, Err: err}
+}
+
+// Close ends the view.
+func (d *DB) Close() {
+	if d.tx != nil {
+		_ = d.tx.Rollback() // nothing was written
+	}
+	d.db.Close()
+}
+
+// Columns returns the columns that a table has; none if there is no such table.
+func (d *DB) Columns(table string) map[string]bool {
+	columns := map[string]bool{}
+	_ = d.Each("SELECT name FROM pragma_table_info(?)", []any{table}, func(r Row) error { // a broken database fails the next query too
+		columns[r.Str("name")] = true
+		return nil
+	})
+	return columns
+}
+
+// Select returns "SELECT ... FROM table" for those of the space-separated columns
+// that the table has. A [Row] gives zero values for the others.
+func (d *DB) Select(table, columns string) string {
+	have, list := d.Columns(table), []string{"1"}
+	for column := range strings.FieldsSeq(columns) {
+		if have[column] {
+			list = append(list, `"`+column+`"`)
+		}
+	}
+	return "SELECT " + strings.Join(list, ", ") + ` FROM "` + table + `"`
+}
+
+// Each runs a query and calls visit for each row. Queries may nest.
+func (d *DB) Each(query string, args []any, visit func(Row) error) error {
+	rows, err := d.tx.QueryContext(d.ctx, query, args...)
+	if err != nil {
+		return d.wrap(err)
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	if err != nil {
+		return d.wrap(err)
+	}
+	values := make([]any, len(names))
+	targets := make([]any, len(names))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return d.wrap(err)
+		}
+		row := make(Row, len(names))
+		for i, name := range names {
+			row[name] = values[i]
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return d.wrap(rows.Err())
+}
+
+// One returns the first row of a query, or nil if there is none.
+func (d *DB) One(query string, args ...any) (row Row, err error) {
+	err = d.Each(query+" LIMIT 1", args, func(r Row) error {
+		row = r
+		return nil
+	})
+	return row, err
+}
+
+// Row is one result row by column name. Its methods convert as needed, and give zero values for NULL.
+type Row map[string]any
+
+// Str returns a column as valid UTF-8.
+func (r Row) Str(column string) string {
+	switch v := r[column].(type) {
+	case nil:
+		return ""
+	case string:
+		return strings.ToValidUTF8(v, "\uFFFD")
+	case []byte:
+		return strings.ToValidUTF8(string(v), "\uFFFD")
+	case time.Time:
+		return v.Format(time.RFC3339Nano)
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	default:
+		return fmt.Sprint(v)
+	}
+}
+
+// Bytes returns a blob or text column as it is.
+func (r Row) Bytes(column string) []byte {
+	if text, ok := r[column].(string); ok {
+		return []byte(text)
+	}
+	blob, _ := r[column].([]byte)
+	return blob
+}
+
+// Int returns a column as a whole number.
+func (r Row) Int(column string) int64 {
+	if n, ok := r[column].(int64); ok {
+		return n
+	}
+	return int64(r.Float(column))
+}
+
+// Float returns a column as a number.
+func (r Row) Float(column string) float64 { return jsonv.Of(r.Str(column)).Float() }
+
+// Time returns a column as [ParseTime] reads it.
+func (r Row) Time(column string) time.Time { return ParseTime(r.Str(column)) }
+
+// JSON parses a column; the value is missing if the column is not JSON.
+func (r Row) JSON(column string) jsonv.Value { return jsonv.Of(r.Bytes(column)) }
+
+// Stamp hashes the named columns.
+func (r Row) Stamp(columns ...string) (stamp uint64) {
+	for _, column := range columns {
+		stamp = Mix(stamp, Hash(r.Str(column)))
+	}
+	return stamp
+}

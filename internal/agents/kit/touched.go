@@ -1,0 +1,67 @@
+package kit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skein-cli/skein/internal/jsonv"
+)
+
+var (
+	fileArguments = []string{
+		"file_path", "filePath", "path", "file", "filename", "fileName", "notebook_path", "absolute_path", "absolutePath",
+		"target_file", "targetFile", "TargetFile", "AbsolutePath", "relative_workspace_path", "paths", "file_paths", "filePaths", "files",
+	}
+	// The path of a tool with one of these in its name is a folder to look in.
+	lookingTools = []string{"grep", "glob", "search_file", "search_dir", "list", "find"}
+	writingTools = []string{"write", "edit", "create", "replace", "patch", "insert", "delete", "remove", "move", "rename", "append"}
+	patchHeaders = []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "}
+)
+
+// touched finds the files that a tool call names, and whether it changes them.
+func touched(tool string, input jsonv.Value) (files []string, writes bool) {
+	if files = patchedFiles(input); len(files) > 0 {
+		return files, true
+	}
+	tool = strings.ToLower(tool)
+	named := func(word string) bool { return strings.Contains(tool, word) }
+	argument := input.Any(fileArguments...)
+	if !argument.Has() || tool == "ls" || slices.ContainsFunc(lookingTools, named) {
+		return nil, false
+	}
+	add := func(v jsonv.Value) {
+		if v.IsObject() {
+			v = v.Any(fileArguments...)
+		}
+		if v.IsString() && v.Str() != "" {
+			files = append(files, v.Str())
+		}
+	}
+	add(argument)
+	for item := range argument.Items() {
+		add(item)
+	}
+	return files, len(files) > 0 && slices.ContainsFunc(writingTools, named) && input.Str("command") != "view"
+}
+
+// patchedFiles reads the headers of an apply_patch envelope anywhere in the input.
+func patchedFiles(input jsonv.Value) (files []string) {
+	if !strings.Contains(string(input.Raw()), "*** Begin Patch") {
+		return nil
+	}
+	for item := range input.Items() {
+		files = append(files, patchedFiles(item)...)
+	}
+	for _, item := range input.Fields() {
+		files = append(files, patchedFiles(item)...)
+	}
+	// A patch inside program text still has its newlines escaped.
+	for line := range strings.Lines(strings.ReplaceAll(input.Str(), `\n`, "\n")) {
+		for _, header := range patchHeaders {
+			if file, ok := strings.CutPrefix(line, header); ok && !slices.Contains(files, strings.TrimSpace(file)) {
+				files = append(files, strings.TrimSpace(file))
+			}
+		}
+	}
+	return files
+}
