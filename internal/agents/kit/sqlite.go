@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/jsonv"
 	"github.com/skein-cli/skein/internal/sqlite"
 )
@@ -19,6 +20,8 @@ type DB struct {
 	path string
 	db   *sql.DB
 	tx   *sql.Tx
+
+	objects int // tables, indexes and triggers
 }
 
 // DBFiles returns the files whose stamps cover a database. The -shm file is left out: reading changes it.
@@ -41,6 +44,16 @@ func OpenDB(ctx context.Context, path string) (*DB, error) {
 	return d, err
 }
 
+// ViewDB runs read on one view of the database at path.
+func ViewDB(ctx context.Context, path string, read func(*DB) error) error {
+	d, err := OpenDB(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	return read(d)
+}
+
 func openDB(ctx context.Context, path, options string) (*DB, error) {
 	d := &DB{ctx: ctx, path: path}
 	var err error
@@ -48,7 +61,7 @@ func openDB(ctx context.Context, path, options string) (*DB, error) {
 		return nil, d.wrap(err)
 	}
 	if d.tx, err = d.db.BeginTx(ctx, nil); err == nil {
-		err = d.tx.QueryRowContext(ctx, "SELECT count(*) FROM sqlite_master").Scan(new(int))
+		err = d.tx.QueryRowContext(ctx, "SELECT count(*) FROM sqlite_master").Scan(&d.objects)
 	}
 	if err != nil {
 		d.Close()
@@ -80,6 +93,47 @@ func (d *DB) Columns(table string) map[string]bool {
 		return nil
 	})
 	return columns
+}
+
+// Blank reports whether the agent has yet to create any table.
+func (d *DB) Blank() bool { return d.objects == 0 }
+
+// Require returns an error that names the first of the space-separated columns that table lacks.
+func (d *DB) Require(table, columns string) error {
+	have := d.Columns(table)
+	if len(have) == 0 {
+		return d.wrap(fmt.Errorf("unknown schema: no table %s", table))
+	}
+	for column := range strings.FieldsSeq(columns) {
+		if !have[column] {
+			return d.wrap(fmt.Errorf("unknown schema: table %s has no column %s", table, column))
+		}
+	}
+	return nil
+}
+
+// Digests hashes the rows of table by the value of their key column, in one pass. aggregates
+// are SQL expressions that notice changes in place. A missing table has no digests.
+func (d *DB) Digests(table, key string, aggregates ...string) (map[string]uint64, error) {
+	digests := map[string]uint64{}
+	if !d.Columns(table)[key] {
+		return digests, nil
+	}
+	list := strings.Join(append([]string{"count(*)"}, aggregates...), ", ")
+	return digests, d.Each(fmt.Sprintf("SELECT %s AS owner, %s FROM %s GROUP BY 1", key, list, table), nil, func(r Row) error {
+		digests[r.Str("owner")] = r.Stamp()
+		return nil
+	})
+}
+
+// Owned selects the rows in which a column, written "table.column", equals id. It skips tables that do not exist.
+func (d *DB) Owned(id string, columns ...string) (rows []agent.Rows) {
+	for _, name := range columns {
+		if table, column, _ := strings.Cut(name, "."); d.Columns(table)[column] {
+			rows = append(rows, agent.Rows{Database: d.path, Table: table, Where: column + " = ?", Args: []any{id}})
+		}
+	}
+	return rows
 }
 
 // Select returns "SELECT ... FROM table" for those of the space-separated columns
@@ -134,6 +188,15 @@ func (d *DB) One(query string, args ...any) (row Row, err error) {
 	return row, err
 }
 
+// Session is [DB.One] for a row that must exist, because it was listed.
+func (d *DB) Session(query string, args ...any) (Row, error) {
+	row, err := d.One(query, args...)
+	if err == nil && row == nil {
+		err = d.wrap(fmt.Errorf("session %v: %w", args[0], fs.ErrNotExist))
+	}
+	return row, err
+}
+
 // Row is one result row by column name. Its methods convert as needed, and give zero values for NULL.
 type Row map[string]any
 
@@ -181,8 +244,13 @@ func (r Row) Time(column string) time.Time { return ParseTime(r.Str(column)) }
 // JSON parses a column; the value is missing if the column is not JSON.
 func (r Row) JSON(column string) jsonv.Value { return jsonv.Of(r.Bytes(column)) }
 
-// Stamp hashes the named columns.
+// Stamp hashes the named columns, or all of them if none is named.
 func (r Row) Stamp(columns ...string) (stamp uint64) {
+	if len(columns) == 0 {
+		for column := range r {
+			stamp += Hash(column, r.Str(column))
+		}
+	}
 	for _, column := range columns {
 		stamp = Mix(stamp, Hash(r.Str(column)))
 	}
