@@ -7,7 +7,7 @@ import (
 )
 
 // recentRows is how many rows a Tree remembers between reads.
-const recentRows = 48
+const recentRows = 16
 
 // Tree follows a log whose rows name their parent, and finds the messages that
 // rewinds left behind. Keep it in a fold's state: it saves only the latest rows,
@@ -16,22 +16,22 @@ type Tree struct {
 	Recent []treeRow
 	Rows   int
 
-	// whole is complete only when this read began at the first row.
-	whole map[uint64]int32
-	// The live branch is the messages up to each row's end, less what was abandoned then.
+	// whole holds every row of this read, which is every row of the log unless partial is set.
+	whole    map[uint64]treeRow
 	branches []treeBranch
 	partial  bool
 	started  bool
 }
 
 type treeRow struct {
-	ID  uint64
-	End int32 // messages up to and including this row
+	ID     uint64
+	End    int32 // messages up to and including this row
+	branch int32 // rewinds before this row
 }
 
-// treeBranch is the state of the live branch from message From on.
+// treeBranch is what was abandoned while the messages numbered from on were written.
 type treeBranch struct {
-	from      int32
+	from      int
 	abandoned []agent.Span
 }
 
@@ -39,20 +39,22 @@ type treeBranch struct {
 // abandoned. Call it before adding a row's messages, and only for rows that can
 // start a branch, such as prompts. A parent that was never written changes nothing.
 func (t *Tree) Rewind(sink agent.Sink, parent string) error {
-	t.start()
+	return t.RewindPast(sink, parent, sink.Len())
+}
+
+// RewindPast is [Tree.Rewind] if that would undo the message with this index, and otherwise
+// nothing. Given the latest prompt, it ignores the forks that a chain has within one turn.
+func (t *Tree) RewindPast(sink agent.Sink, parent string, index int) error {
 	if parent == "" {
 		return nil
 	}
-	id := Hash(parent)
-	if t.partial {
-		i := slices.IndexFunc(t.Recent, func(r treeRow) bool { return r.ID == id })
-		if i >= 0 && int(t.Recent[i].End) == sink.Len() {
-			return nil
-		}
+	row, known := t.find(parent)
+	switch {
+	case known && int(row.End) >= index:
+	case t.partial:
 		return agent.ErrReread
-	}
-	if end, ok := t.whole[id]; ok {
-		t.RewindTo(sink, int(end))
+	case known:
+		t.branch(sink, int(row.branch), int(row.End))
 	}
 	return nil
 }
@@ -66,16 +68,23 @@ func (t *Tree) RewindTo(sink agent.Sink, end int) bool {
 	if t.partial {
 		return false
 	}
-	var abandoned []agent.Span
-	for _, b := range t.branches {
-		if int(b.from) <= end {
-			abandoned = b.abandoned
-		}
+	n := len(t.branches)
+	for n > 0 && t.branches[n-1].from > end {
+		n--
 	}
-	abandoned = append(slices.Clone(abandoned), agent.Span{First: end + 1, Last: sink.Len()})
-	t.branches = append(t.branches, treeBranch{int32(sink.Len() + 1), abandoned})
-	sink.Header().Abandoned = abandoned
+	t.branch(sink, n, end)
 	return true
+}
+
+// branch continues from message end as it stood after the given number of rewinds.
+func (t *Tree) branch(sink agent.Sink, rewinds, end int) {
+	var abandoned []agent.Span
+	if rewinds > 0 {
+		abandoned = slices.Clone(t.branches[rewinds-1].abandoned)
+	}
+	abandoned = append(abandoned, agent.Span{First: end + 1, Last: sink.Len()})
+	t.branches = append(t.branches, treeBranch{sink.Len() + 1, abandoned})
+	sink.Header().Abandoned = abandoned
 }
 
 // Add records a row, after its messages were added.
@@ -83,17 +92,31 @@ func (t *Tree) Add(sink agent.Sink, id string) {
 	if t.start(); id == "" {
 		return
 	}
-	row := treeRow{Hash(id), int32(sink.Len())}
+	row := treeRow{Hash(id), int32(sink.Len()), int32(len(t.branches))}
 	if t.Rows++; len(t.Recent) == recentRows {
 		t.Recent = slices.Delete(t.Recent, 0, 1)
 	}
-	if t.Recent = append(t.Recent, row); !t.partial {
-		t.whole[row.ID] = row.End
-	}
+	t.Recent, t.whole[row.ID] = append(t.Recent, row), row
+}
+
+// Has reports whether the row was added. Of earlier reads it knows only the latest rows.
+func (t *Tree) Has(id string) bool {
+	_, known := t.find(id)
+	return known
+}
+
+func (t *Tree) find(id string) (treeRow, bool) {
+	t.start()
+	row, known := t.whole[Hash(id)]
+	return row, known
 }
 
 func (t *Tree) start() {
-	if !t.started {
-		t.started, t.partial, t.whole = true, t.Rows > 0, map[uint64]int32{}
+	if t.started {
+		return
+	}
+	t.started, t.partial, t.whole = true, t.Rows > 0, map[uint64]treeRow{}
+	for _, row := range t.Recent {
+		t.whole[row.ID] = row
 	}
 }

@@ -1,0 +1,132 @@
+package claude
+
+import (
+	"context"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/session"
+)
+
+var errSubagent = &agent.Unsupported{Reason: "Claude Code cannot open a subagent on its own", Suggestion: "Continue its parent, or hand it off."}
+
+func (a adapter) profile(root agent.Root) map[string]string {
+	return kit.SelectHome(a.env, homeVariable, root.Path, filepath.Join(a.env.Home, ".claude"))
+}
+
+func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
+	if isSubagent(t.Ref.Path) {
+		return agent.Command{}, errSubagent
+	}
+	args := kit.AppendIf([]string{"--resume", t.ID}, o.Fork, "--fork-session")
+	return agent.Command{Args: kit.AppendIf(args, o.AutoApprove, autoApprove), Env: a.profile(t.Ref.Root)}, nil
+}
+
+func (a adapter) Send(r agent.SendRequest) (agent.SendPlan, error) {
+	plan := agent.SendPlan{ID: r.NewID, Command: agent.Command{Args: kit.AppendIf(nil, r.AutoApprove, autoApprove), Env: a.profile(r.Root)}}
+	if r.Target != nil {
+		var err error
+		if plan.Command, err = a.Resume(*r.Target, agent.ResumeOptions{AutoApprove: r.AutoApprove, Fork: r.Fork}); err != nil {
+			return agent.SendPlan{}, err
+		}
+	}
+	isNew := r.Target == nil || r.Fork
+	if !isNew {
+		plan.ID = r.Target.ID
+	}
+	plan.Command.Args = kit.AppendIf(append([]string{"-p"}, plan.Command.Args...), isNew, "--session-id", r.NewID)
+	plan.Command.Stdin = r.Prompt
+	return plan, nil
+}
+
+func (adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
+	id := r.NewID()
+	var rows []kit.Object
+	var parent any // without the chain, only the last message reaches the model
+	for _, m := range r.Messages {
+		var content any = m.Text
+		if m.Role == session.RoleAssistant {
+			content = []kit.Object{{"type": "text", "text": m.Text}}
+		}
+		row := kit.Object{
+			"type": m.Role, "uuid": r.NewID(), "parentUuid": parent, "sessionId": id, "timestamp": kit.Timestamp(m.Time),
+			"cwd": r.Cwd, "isSidechain": false, "message": kit.Object{"role": m.Role, "content": content},
+		}
+		rows, parent = append(rows, row), row["uuid"]
+	}
+	if r.Title != "" {
+		rows = append(rows, kit.Object{"type": "custom-title", "customTitle": r.Title, "sessionId": id})
+	}
+	path := filepath.Join(r.Root.Path, "projects", projectFolder(r.Cwd), id+".jsonl")
+	return agent.ImportPlan{ID: id, Files: []agent.File{{Path: path, Data: kit.EncodeLines(rows)}}}, nil
+}
+
+// projectFolder names the folder in which the agent looks for a directory's sessions.
+func projectFolder(cwd string) string {
+	const longest = 200
+	name := kit.Dashed(cwd)
+	if len(name) <= longest {
+		return name
+	}
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(cwd)) {
+		hash = hash*31 + int32(unit)
+	}
+	return name[:longest] + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+}
+
+func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, error) {
+	log, root := t.Ref.Path, t.Ref.Root.Path
+	if isSubagent(log) {
+		return agent.Holdings{Paths: []string{log, metaFile(log)}}, nil
+	}
+	id, paths := stem(filepath.Base(log)), []string{log}
+	if id == "memory" || strings.Trim(id, ".") == "" { // such a name would reach folders that are not the session's
+		return agent.Holdings{Paths: paths}, nil
+	}
+	var scan kit.Scan
+	folders := []string{stem(log)}
+	for _, project := range scan.Subdirs(filepath.Join(root, "projects")) {
+		// A copy under another project would take the session's place in the list.
+		if other := filepath.Join(project.Path, id+".jsonl"); other != log && kit.Exists(other) {
+			paths, folders = append(paths, other), append(folders, stem(other))
+		}
+	}
+	paths = append(paths, folders...)
+	for _, dir := range []string{"session-env", "file-history", "tasks", "image-cache"} {
+		paths = append(paths, filepath.Join(root, dir, id))
+	}
+	paths = append(paths, filepath.Join(root, "debug", id+".txt"))
+	for _, e := range scan.Dir(filepath.Join(root, "todos")) {
+		if strings.HasPrefix(e.Name, id+"-agent-") {
+			paths = append(paths, e.Path)
+		}
+	}
+	_, err := scan.Result()
+	return agent.Holdings{Paths: paths, Remains: []string{"Prompts typed in the terminal stay in history.jsonl."}}, err
+}
+
+func (adapter) Live(_ context.Context, root agent.Root) ([]agent.Live, error) {
+	var scan kit.Scan
+	var live []agent.Live
+	for _, e := range scan.Dir(filepath.Join(root.Path, "sessions")) {
+		if !strings.HasSuffix(e.Name, ".json") {
+			continue
+		}
+		marker := kit.Sidecar(e.Path)
+		pid := int(marker.Int("pid"))
+		recorded, actual := marker.Int("procStart"), kit.StartTicks(pid)
+		reused := recorded != 0 && actual != 0 && recorded != actual
+		if id := marker.Str("sessionId"); id != "" && !reused && kit.WroteMarker(pid, e.Path) {
+			live = append(live, agent.Live{ID: id, PID: pid, Phase: markerPhases[marker.Str("status")]})
+		}
+	}
+	_, err := scan.Result()
+	return live, err
+}
+
+var markerPhases = map[string]agent.Phase{"busy": agent.PhaseWorking, "idle": agent.PhaseDone, "waiting": agent.PhaseDone}

@@ -1,0 +1,231 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+	"github.com/skein-cli/skein/session"
+)
+
+// state is what a read carries over to the next.
+type state struct {
+	Tree kit.Tree
+	// Prompt is the index of the message that began the latest turn.
+	Prompt int
+	// Latest is the time of the newest message row.
+	Latest time.Time
+	// Linked reports that rows have named their parents, and Compacted that a boundary has passed.
+	Linked, Compacted bool
+	// Own reports that a row has carried this session's id; until then Origin is the one they carried.
+	Own    bool
+	Origin string `json:",omitempty"`
+	titles
+}
+
+type reader struct {
+	state
+	sink     agent.Sink
+	head     *agent.Header
+	id       string
+	subagent bool
+	resumed  bool
+}
+
+func (adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agent.Sink) ([]byte, error) {
+	r := reader{
+		sink: withSideFiles{sink, cmp.Or(ref.Data[keyFolder], stem(ref.Path))}, head: sink.Header(),
+		id: stem(filepath.Base(ref.Path)), subagent: isSubagent(ref.Path), resumed: cursor != nil,
+	}
+	if parent := ref.Data[keyParent]; parent != "" {
+		r.head.ID, r.head.Parent = r.id, parent
+	}
+	next, err := kit.Fold(ctx, ref.Path, cursor, sink, &r.state, r.row)
+	var sidecar jsonv.Value
+	if path := ref.Data[keySidecar]; path != "" {
+		sidecar = kit.Sidecar(path)
+	}
+	r.name(sink, sidecar)
+	r.head.Hidden = r.subagent && r.head.Parent == ""
+	return next, err
+}
+
+func (r *reader) row(row jsonv.Value) error {
+	switch kind := row.Str("type"); kind {
+	case "user", "assistant", "system", "attachment":
+		return r.chainRow(kind, row)
+	case "progress":
+		r.Tree.Add(r.sink, row.Str("uuid"))
+	case "custom-title":
+		r.Custom = row.Str("customTitle")
+	case "ai-title":
+		r.Generated = row.Str("aiTitle")
+	case "agent-name":
+		r.AgentName = row.Str("agentName")
+	case "summary":
+		r.summary(row.Str("leafUuid"), row.Str("summary"), &r.Tree)
+	case "queue-operation":
+		// A headless fork writes this before the rows it copies, so it tells the fork from its origin.
+		r.date(row, kit.Time(row.Get("timestamp")))
+	case "last-prompt", "call-started", "cost-state", "tools-used", "mode", "permission-mode", "atis-latch",
+		"api-request", "api-request-blob", "api-request-shape", "api-request-route",
+		"file-history-snapshot", "file-history-delta", "attribution-snapshot", "content-replacement",
+		"tag", "pr-link", "agent-color", "agent-setting", "task-summary", "worktree-state", "bridge-session",
+		"speculation-accept", "marble-origami-commit", "marble-origami-snapshot":
+	default:
+		r.sink.Unknown(kind)
+		r.Tree.Add(r.sink, row.Str("uuid"))
+	}
+	return nil
+}
+
+func (r *reader) chainRow(kind string, row jsonv.Value) error {
+	id := row.Str("uuid")
+	e := kit.Emitter{Sink: r.sink, Time: kit.Time(row.Get("timestamp")), Inherited: row.Has("forkedFrom")}
+	if kind == "user" || kind == "assistant" {
+		if repeated, err := r.repeated(id, e.Time); repeated {
+			r.bill(e, row)
+			return err
+		}
+	}
+	if r.aside(row) {
+		e.Sink = kit.Aside{Sink: r.sink}
+		e.Anthropic(row.Get("message", "content"), session.RoleSystem, e.System)
+		r.bill(e, row)
+		r.Tree.Add(r.sink, id)
+		return nil
+	}
+	r.locate(row, e.Time)
+	var err error
+	switch kind {
+	case "user":
+		err = r.user(e, row)
+	case "assistant":
+		r.assistant(e, row)
+	case "system":
+		err = r.system(e, row)
+	case "attachment":
+		attachment(e, row.Get("attachment"))
+	}
+	r.Linked = r.Linked || row.Has("parentUuid")
+	r.reached(id)
+	r.Tree.Add(r.sink, id)
+	return err
+}
+
+// aside reports a subagent's row in its parent's log, where early releases wrote them.
+func (r *reader) aside(row jsonv.Value) bool { return !r.subagent && row.Bool("isSidechain") }
+
+// repeated reports a row that the log already has: a resume or a compaction can write history again.
+// A continued read knows too few ids to tell, so it starts over when time runs backwards.
+func (r *reader) repeated(id string, at time.Time) (bool, error) {
+	switch {
+	case r.Tree.Has(id):
+		return true, nil
+	case at.After(r.Latest):
+		r.Latest = at
+	case r.resumed && !at.IsZero() && r.Latest.Sub(at) > time.Second:
+		return true, agent.ErrReread
+	}
+	return false, nil
+}
+
+func (r *reader) locate(row jsonv.Value, at time.Time) {
+	h := r.head
+	if cwd := row.Str("cwd"); cwd != "" {
+		if h.Cwd, h.LastCwd = cmp.Or(h.Cwd, cwd), cwd; h.Cwd == cwd {
+			h.LastCwd = ""
+		}
+	}
+	h.Branch = cmp.Or(row.Str("gitBranch"), h.Branch)
+	r.date(row, at)
+}
+
+// date finds when the session began, which in a fork is after the rows that it copied.
+func (r *reader) date(row jsonv.Value, at time.Time) {
+	h := r.head
+	if origin := row.Str("forkedFrom", "sessionId"); origin != "" && origin != r.id {
+		h.ForkOf = origin
+	}
+	if r.Own || at.IsZero() {
+		return
+	}
+	if h.Created.IsZero() {
+		h.Created = at
+	}
+	switch owner := cmp.Or(row.Str("sessionId"), r.id); {
+	case r.subagent:
+		if r.Own = true; h.Parent == "" && owner != r.id {
+			h.Parent = owner
+		}
+	case row.Has("forkedFrom"):
+	case owner == r.id:
+		r.Own, h.Created, h.ForkOf = true, at, cmp.Or(h.ForkOf, r.Origin)
+	default:
+		r.Origin = owner
+	}
+}
+
+// rewind abandons the turns that the row's parent leaves out.
+func (r *reader) rewind(row jsonv.Value) error {
+	return r.Tree.RewindPast(r.sink, row.Str("parentUuid"), r.Prompt)
+}
+
+func (r *reader) assistant(e kit.Emitter, row jsonv.Value) {
+	message := row.Get("message")
+	model := message.Str("model")
+	if model == "<synthetic>" {
+		if row.Bool("isApiErrorMessage") {
+			e.System(kit.Text(message.Get("content")))
+		}
+		r.head.Phase = agent.PhaseDone
+		return
+	}
+	r.head.Model = cmp.Or(model, r.head.Model)
+	e.Anthropic(message.Get("content"), session.RoleAssistant, e.Reply)
+	r.head.ContextTokens = cmp.Or(r.bill(e, row), r.head.ContextTokens)
+	switch message.Str("stop_reason") {
+	case "end_turn", "stop_sequence", "refusal":
+		r.head.Phase = agent.PhaseDone
+	default:
+		r.head.Phase = agent.PhaseWorking
+	}
+}
+
+// bill records the call that wrote the row, and returns the size of its request.
+func (r *reader) bill(e kit.Emitter, row jsonv.Value) int64 {
+	message := row.Get("message")
+	usage := message.Get("usage")
+	call := kit.AnthropicCall(usage)
+	if call.Usage.Total() > 0 && !e.Inherited {
+		if call.ID = message.Str("id"); call.ID == "" {
+			call.ID = row.Any("requestId", "uuid").Str()
+		}
+		call.Time, call.Model, call.CostUSD = e.Time, message.Str("model"), row.Float("costUSD")
+		call.Reasoning = usage.Int("output_tokens_details", "thinking_tokens")
+		r.sink.Bill(call)
+	}
+	return call.Usage.Prompt()
+}
+
+func (r *reader) system(e kit.Emitter, row jsonv.Value) error {
+	switch row.Str("subtype") {
+	case "compact_boundary":
+		r.Compacted = true
+		e.Compaction("")
+	case "turn_duration":
+		r.head.Phase = agent.PhaseDone
+	case "local_command":
+		if err := r.rewind(row); err != nil {
+			return err
+		}
+		fallthrough
+	default:
+		e.System(row.Str("content"))
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+	"github.com/skein-cli/skein/session"
+)
+
+const databaseVariable = "CODEX_SQLITE_HOME"
+
+func (a adapter) profile(root agent.Root) map[string]string {
+	return kit.SelectHome(a.env, homeVariable, root.Path, filepath.Join(a.env.Home, ".codex"))
+}
+
+// verb returns the subcommand that continues t.
+func verb(t agent.Target, fork bool) (string, error) {
+	switch {
+	case t.Header.Archived:
+		return "", &agent.Unsupported{Reason: "Codex does not open an archived session", Suggestion: "Run: codex unarchive " + t.ID}
+	case fork:
+		return "fork", nil
+	}
+	return "resume", nil
+}
+
+func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
+	subcommand, err := verb(t, o.Fork)
+	if err != nil {
+		return agent.Command{}, err
+	}
+	return agent.Command{Args: kit.AppendIf([]string{subcommand, t.ID}, o.AutoApprove, autoApprove), Env: a.profile(t.Ref.Root)}, nil
+}
+
+func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
+	args, operands := []string{"exec"}, []string{"-"}
+	if r.Target != nil {
+		subcommand, err := verb(*r.Target, r.Fork)
+		if err != nil {
+			return plan, err
+		}
+		args, operands, r.Root = append(args, subcommand), []string{r.Target.ID, "-"}, r.Target.Ref.Root
+	}
+	if r.Target == nil || r.Fork {
+		args, plan.FindID = append(args, "--json"), kit.IDField("thread_id")
+	} else {
+		plan.ID = r.Target.ID
+	}
+	args = kit.AppendIf(append(args, "--skip-git-repo-check"), r.AutoApprove, autoApprove)
+	plan.Command = agent.Command{Args: append(args, operands...), Env: a.profile(r.Root), Stdin: r.Prompt}
+	return plan, nil
+}
+
+func (adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
+	provider, err := modelProvider(r.Root.Path)
+	if err != nil {
+		return agent.ImportPlan{}, err
+	}
+	id, now := r.NewID(), kit.Timestamp(r.Now)
+	rows := []kit.Object{{"timestamp": now, "type": "session_meta", "payload": kit.Object{
+		"id": id, "timestamp": now, "cwd": r.Cwd, "originator": "skein", "cli_version": "0.0.0", "source": "cli", "model_provider": provider,
+	}}}
+	for _, m := range r.Messages {
+		part, event, at := "input_text", "user_message", kit.Timestamp(m.Time)
+		if m.Role == session.RoleAssistant {
+			part, event = "output_text", "agent_message"
+		}
+		item := kit.Object{"type": "message", "role": m.Role, "content": []kit.Object{{"type": part, "text": m.Text}}}
+		rows = append(rows,
+			kit.Object{"timestamp": at, "type": "response_item", "payload": item},
+			kit.Object{"timestamp": at, "type": "event_msg", "payload": kit.Object{"type": event, "message": m.Text}})
+	}
+	name := r.Now.Format("2006/01/02/rollout-2006-01-02T15-04-05-") + id + ".jsonl"
+	return agent.ImportPlan{ID: id, Files: []agent.File{{Path: filepath.Join(r.Root.Path, "sessions", name), Data: kit.EncodeLines(rows)}}}, nil
+}
+
+// modelProvider returns the configured provider. Codex refuses a session that names another.
+func modelProvider(root string) (string, error) {
+	type settings struct {
+		Provider string `toml:"model_provider"`
+	}
+	var config struct {
+		settings
+		Profile  string              `toml:"profile"`
+		Profiles map[string]settings `toml:"profiles"`
+	}
+	path := filepath.Join(root, "config.toml")
+	data, err := kit.ReadFile(path)
+	if err != nil && !kit.Missing(err) {
+		return "", err
+	}
+	if err := toml.Unmarshal(data, &config); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return cmp.Or(config.Profiles[config.Profile].Provider, config.Provider, "openai"), nil
+}
+
+// Holdings names the rows itself, because "codex delete" cannot be undone and needs the program.
+func (a adapter) Holdings(ctx context.Context, t agent.Target) (agent.Holdings, error) {
+	var scan kit.Scan
+	root := t.Ref.Root.Path
+	h := agent.Holdings{
+		Paths:   copiesOf(&scan, root, t.Ref.ID),
+		Remains: []string{"Prompts typed in the terminal stay in history.jsonl."},
+	}
+	if index := filepath.Join(root, nameIndex); kit.Exists(index) {
+		h.Entries = []agent.Entries{{Path: index, Match: func(_ string, line []byte) bool { return jsonv.Of(line).Str("id") == t.ID }}}
+	}
+	for _, e := range scan.Dir(filepath.Join(root, "shell_snapshots")) {
+		if strings.HasPrefix(e.Name, t.ID+".") {
+			// It holds the shell's environment, keys included, so it is never copied.
+			h.Remains = append(h.Remains, "The shell snapshot "+e.Path+" stays.")
+		}
+	}
+	if dir := a.env.Path(databaseVariable); dir != "" && dir != root {
+		h.Remains = append(h.Remains, "Its rows stay in the databases under "+dir+".")
+	}
+	for _, e := range scan.Dir(root) {
+		if kit.HasPrefix(e.Name, "state_", "thread_history_") && strings.HasSuffix(e.Name, ".sqlite") {
+			rows, err := rowsOf(ctx, e.Path, t.ID)
+			scan.Fail(err)
+			h.Rows = append(h.Rows, rows...)
+		}
+	}
+	_, err := scan.Result()
+	return h, err
+}
+
+// rowsOf selects a thread's rows by column name, as the tables change with most releases.
+func rowsOf(ctx context.Context, path, id string) (rows []agent.Rows, err error) {
+	db, err := kit.OpenDB(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	var tables []string
+	err = db.Each("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name != 'threads', name", nil, func(row kit.Row) error {
+		tables = append(tables, row.Str("name"))
+		return nil
+	})
+	for _, table := range tables {
+		keys, columns := []string{"thread_id", "child_thread_id"}, db.Columns(table)
+		if table == "threads" {
+			keys = []string{"id"}
+		}
+		if i := slices.IndexFunc(keys, func(key string) bool { return columns[key] }); i >= 0 {
+			rows = append(rows, agent.Rows{Database: path, Table: table, Where: keys[i] + " = ?", Args: []any{id}})
+		}
+	}
+	return rows, err
+}
+
+func (adapter) Live(_ context.Context, root agent.Root) ([]agent.Live, error) {
+	var scan kit.Scan
+	var live []agent.Live
+	for _, e := range scan.Dir(filepath.Join(root.Path, "thread-writer-locks")) {
+		if id, ok := strings.CutSuffix(e.Name, ".lock"); ok && !strings.HasPrefix(id, ".") {
+			if pid, held := kit.LockHolder(e.Path); held {
+				live = append(live, agent.Live{ID: id, PID: pid})
+			}
+		}
+	}
+	_, err := scan.Result()
+	return live, err
+}

@@ -1,0 +1,264 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+)
+
+// maxAncestors bounds a chain of forks.
+const maxAncestors = 64
+
+// state is what a read carries over to the next.
+type state struct {
+	// Started reports that the session's own header has passed. Later ones are copies of its ancestors'.
+	Started bool
+	// Origin is the first session of the family whose history this one copied.
+	Origin string `json:",omitempty"`
+	// OwnFrom is the ordinal at which a subagent's own rows begin.
+	OwnFrom int64  `json:",omitempty"`
+	TurnID  string `json:",omitempty"`
+	Name    string `json:",omitempty"`
+	dialogue
+	tools
+	meter
+}
+
+type reader struct {
+	state
+	kit.Emitter
+	ctx     context.Context
+	head    *agent.Header
+	ref     agent.Ref
+	resumed bool
+	// ancestors are the sessions being replayed for a fork, nearest first.
+	ancestors []string
+	// turns holds, for each live turn of this read, the number of messages before it.
+	turns []int
+}
+
+func (adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agent.Sink) (next []byte, err error) {
+	r := reader{Emitter: kit.Emitter{Sink: sink}, ctx: ctx, head: sink.Header(), ref: ref, resumed: cursor != nil}
+	if strings.HasSuffix(ref.Path, ".json") {
+		err = r.document()
+	} else {
+		next, err = kit.Fold(ctx, ref.Path, cursor, sink, &r.state, r.row)
+	}
+	r.head.Title = cmp.Or(ref.Data[keyName], r.Name)
+	r.head.Archived = strings.HasPrefix(ref.Path, filepath.Join(ref.Root.Path, archive))
+	return next, err
+}
+
+// document reads the earliest layout, one JSON value.
+func (r *reader) document() error {
+	doc, err := kit.Document(r.ref.Path)
+	if err != nil {
+		return err
+	}
+	err = r.header(doc.Get("session"))
+	for item := range doc.Items("items") {
+		r.item(item)
+	}
+	return err
+}
+
+func (r *reader) row(row jsonv.Value) error {
+	r.Time = kit.Time(row.Get("timestamp"))
+	r.Inherited = len(r.ancestors) > 0 || r.OwnFrom > 0 && row.Has("ordinal") && row.Int("ordinal") < r.OwnFrom
+	payload := row.Get("payload")
+	switch kind := row.Str("type"); kind {
+	case "response_item":
+		r.item(payload)
+	case "event_msg":
+		return r.event(payload)
+	case "session_meta":
+		return r.header(payload)
+	case "turn_context":
+		r.settings(payload)
+	case "token_usage_record":
+		r.usageRecord(payload)
+	case "compacted":
+		r.compacted(payload.Str("message"))
+	case "world_state", "inter_agent_communication", "inter_agent_communication_metadata", "session_state":
+	case "": // before rows had an envelope
+		if row.Has("id") {
+			return r.header(row)
+		} else if !row.Has("record_type") {
+			r.Unknown("untyped")
+		}
+	default:
+		if payload.Has() {
+			r.Unknown(kind)
+		} else {
+			r.item(row)
+		}
+	}
+	return nil
+}
+
+func (r *reader) header(meta jsonv.Value) error {
+	h, id := r.head, meta.Str("id")
+	if len(r.ancestors) > 0 {
+		r.EventsLead = meta.Str("history_mode") == "paginated"
+		return r.replay(meta.Get("history_base"))
+	}
+	// With its own header lost, the first one of a fork's log is its parent's.
+	if r.Started || r.Len() > 0 && id != r.ref.ID {
+		if id != "" && id != cmp.Or(h.ID, r.ref.ID) {
+			r.Origin, h.ForkOf = id, cmp.Or(h.ForkOf, id)
+		}
+		return nil
+	}
+	if r.Started, id = true, cmp.Or(id, r.ref.ID); id != r.ref.ID {
+		h.ID = id
+	}
+	other := func(ids ...string) string {
+		return cmp.Or(slices.DeleteFunc(ids, func(s string) bool { return s == id })...)
+	}
+	subagent := meta.Get("source").Any("subagent", "subAgent")
+	h.Parent = other(meta.Str("parent_thread_id"), subagent.Str("thread_spawn", "parent_thread_id"))
+	h.Hidden = h.Parent == "" && (subagent.Has() || meta.Str("thread_source") == "subagent")
+	h.ForkOf = other(meta.Str("forked_from_id"), meta.Str("history_base", "thread_id"))
+	h.NeedsOrigin = h.ForkOf != "" && meta.Has("history_base")
+	h.Created = cmp.Or(kit.Time(meta.Get("timestamp")), r.Time)
+	h.Cwd, h.Branch, h.Model = meta.Str("cwd"), meta.Str("git", "branch"), meta.Str("model")
+	r.Origin = cmp.Or(h.ForkOf, id)
+	if err := r.replay(meta.Get("history_base")); err != nil {
+		return err
+	}
+	r.OwnFrom, r.EventsLead = meta.Int("subagent_history_start_ordinal"), meta.Str("history_mode") == "paginated"
+	return nil
+}
+
+// replay adds the history that a fork refers to instead of copying it.
+func (r *reader) replay(base jsonv.Value) error {
+	id, end := base.Str("thread_id"), base.Int("end_ordinal_exclusive")
+	if id == "" || id == r.ref.ID || slices.Contains(r.ancestors, id) || len(r.ancestors) == maxAncestors {
+		return nil
+	}
+	paths := copiesOf(new(kit.Scan), r.ref.Root.Path, id)
+	if len(paths) == 0 {
+		r.Warn("the history before the fork is in session " + id + ", which is gone")
+		return nil
+	}
+	r.ancestors = append(r.ancestors, id)
+	var count int64
+	err := kit.Records(r.ctx, paths[0], nil, func(row jsonv.Value) error {
+		if count++; cmp.Or(row.Int("ordinal"), count-1) >= end {
+			return kit.Stop
+		}
+		return r.row(row)
+	})
+	r.release()
+	if r.ancestors = r.ancestors[:len(r.ancestors)-1]; err != nil {
+		r.Warn("cannot read the history before the fork: " + err.Error())
+	}
+	return r.ctx.Err()
+}
+
+func (r *reader) settings(turn jsonv.Value) {
+	h := r.head
+	h.Model, r.TurnID = cmp.Or(turn.Str("model"), h.Model), cmp.Or(turn.Str("turn_id"), r.TurnID)
+	if cwd := turn.Str("cwd"); cwd != "" && !r.Inherited {
+		if h.Cwd, h.LastCwd = cmp.Or(h.Cwd, cwd), cwd; h.Cwd == cwd {
+			h.LastCwd = ""
+		}
+	}
+}
+
+func (r *reader) item(item jsonv.Value) {
+	switch kind := item.Str("type"); kind {
+	case "message":
+		r.message(item)
+	case "reasoning":
+		r.modelOutput()
+		r.Thinking(cmp.Or(kit.Text(item.Get("content")), kit.Text(item.Get("summary"))))
+	case "function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call", "image_generation_call":
+		r.call(kind, item)
+	case "function_call_output", "custom_tool_call_output", "local_shell_call_output":
+		r.output(item)
+	case "tool_search_output":
+		r.Result(item.Str("call_id"), "[tool definitions]", false)
+	case "agent_message":
+		r.System(kit.Text(item.Get("content")))
+	case "additional_tools", "ghost_snapshot", "compaction", "compaction_summary", "context_compaction":
+	default:
+		r.Unknown(kind)
+	}
+}
+
+func (r *reader) event(event jsonv.Value) error {
+	switch kind := event.Str("type"); kind {
+	case "token_count":
+		r.tokenCount(event.Get("info"))
+	case "user_message":
+		r.promptEvent(event.Str("message"))
+	case "agent_message":
+		r.replyEvent(event.Str("message"))
+	case "item_completed":
+		r.completed(event.Get("item"))
+	case "exec_command_end", "patch_apply_end":
+		r.effect(event.Str("call_id"), event)
+	case "task_started", "turn_started":
+		r.TurnID, r.head.Phase = event.Str("turn_id"), agent.PhaseWorking
+		r.head.ContextWindow = cmp.Or(event.Int("model_context_window"), r.head.ContextWindow)
+	case "task_complete", "turn_complete", "turn_aborted":
+		r.modelOutput()
+		r.tools, r.head.Phase = tools{}, agent.PhaseDone
+	case "thread_rolled_back":
+		return r.rollBack(event.Int("num_turns"))
+	case "thread_settings_applied":
+		r.settings(event.Get("thread_settings"))
+	case "thread_name_updated":
+		if !r.Inherited {
+			r.Name = event.Str("thread_name")
+		}
+	case "error":
+		r.System(event.Str("message"))
+	case "agent_reasoning", "agent_reasoning_raw_content", "agent_reasoning_section_break", "context_compacted", "item_started",
+		"entered_review_mode", "exited_review_mode", "undo_completed", "thread_goal_updated", "guardian_assessment", "plan_update",
+		"exec_command_begin", "patch_apply_begin", "mcp_tool_call_begin", "mcp_tool_call_end", "web_search_begin", "web_search_end",
+		"view_image_tool_call", "image_generation_end", "dynamic_tool_call_request", "dynamic_tool_call_response", "sub_agent_activity":
+	default:
+		if !strings.HasPrefix(kind, "collab_") {
+			r.Unknown("event " + kind)
+		}
+	}
+	return nil
+}
+
+// completed reads the events of a paginated rollout. The kinds left out only mirror items.
+func (r *reader) completed(item jsonv.Value) {
+	switch item.Str("type") {
+	case "UserMessage":
+		r.promptEvent(kit.Text(item.Get("content")))
+	case "AgentMessage":
+		r.replyEvent(kit.Text(item.Get("content")))
+	case "Plan":
+		r.Reply(item.Str("text"))
+	case "CommandExecution", "FileChange":
+		r.effect(item.Str("id"), item)
+	}
+}
+
+// rollBack abandons the last count turns.
+func (r *reader) rollBack(count int64) error {
+	if r.resumed {
+		return agent.ErrReread
+	}
+	if count <= 0 || len(r.turns) == 0 {
+		return nil
+	}
+	r.release()
+	keep := len(r.turns) - int(min(count, int64(len(r.turns))))
+	undone := agent.Span{First: r.turns[keep] + 1, Last: r.Len()}
+	earlier := slices.DeleteFunc(r.head.Abandoned, func(s agent.Span) bool { return s.First >= undone.First })
+	r.turns, r.head.Abandoned = r.turns[:keep], append(earlier, undone)
+	return nil
+}

@@ -1,0 +1,60 @@
+package kit
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// StartTicks returns when a process started, in hundredths of a second since boot,
+// or 0 where the system does not tell. It sets a process apart from an earlier one with its id.
+func StartTicks(pid int) int64 {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	// The second field is the program's name, which can hold anything.
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	if len(fields) < 20 {
+		return 0
+	}
+	ticks, _ := strconv.ParseInt(fields[19], 10, 64)
+	return ticks
+}
+
+// WroteMarker reports whether the process runs and is old enough to have written the file at path.
+func WroteMarker(pid int, path string) bool {
+	marker, err := Stat(path)
+	if err != nil || !Running(pid) {
+		return false
+	}
+	uptime, _ := os.ReadFile("/proc/uptime")
+	first, _, _ := strings.Cut(string(uptime), " ")
+	seconds, err := strconv.ParseFloat(first, 64)
+	ticks := StartTicks(pid)
+	if err != nil || ticks == 0 {
+		return true
+	}
+	const clockSlack = time.Minute
+	age := time.Duration(seconds*float64(time.Second)) - time.Duration(ticks)*10*time.Millisecond
+	return time.Since(marker.Modified) < age+clockSlack
+}
+
+// LockHolder reports whether a process has locked the file at path, without touching
+// the lock. Where the system does not list locks, a file that exists counts as held, by pid 0.
+func LockHolder(path string) (pid int, held bool) {
+	file, err := Stat(path)
+	if err != nil {
+		return 0, false
+	}
+	locks, err := os.ReadFile("/proc/locks")
+	if err != nil {
+		return 0, true
+	}
+	for line := range strings.Lines(string(locks)) {
+		// number, class, mode, access, pid, major:minor:inode
+		if f := strings.Fields(line); len(f) > 5 && strings.HasSuffix(f[5], ":"+strconv.FormatUint(file.inode, 10)) {
+			pid, _ = strconv.Atoi(f[4])
+			return max(pid, 0), true
+		}
+	}
+	return 0, false
+}
