@@ -136,11 +136,7 @@ func (r *reader) repeated(id string, at time.Time) (bool, error) {
 
 func (r *reader) locate(row jsonv.Value, at time.Time) {
 	h := r.head
-	if cwd := row.Str("cwd"); cwd != "" {
-		if h.Cwd, h.LastCwd = cmp.Or(h.Cwd, cwd), cwd; h.Cwd == cwd {
-			h.LastCwd = ""
-		}
-	}
+	kit.Visit(h, row.Str("cwd"))
 	h.Branch = cmp.Or(row.Str("gitBranch"), h.Branch)
 	r.date(row, at)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -126,37 +125,13 @@ func (a adapter) Holdings(ctx context.Context, t agent.Target) (agent.Holdings, 
 	}
 	for _, e := range scan.Dir(root) {
 		if kit.HasPrefix(e.Name, "state_", "thread_history_") && strings.HasSuffix(e.Name, ".sqlite") {
-			rows, err := rowsOf(ctx, e.Path, t.ID)
+			rows, err := kit.OwnRows(ctx, e.Path, t.ID, "threads", "thread_id", "child_thread_id")
 			scan.Fail(err)
 			h.Rows = append(h.Rows, rows...)
 		}
 	}
 	_, err := scan.Result()
 	return h, err
-}
-
-// rowsOf selects a thread's rows by column name, as the tables change with most releases.
-func rowsOf(ctx context.Context, path, id string) (rows []agent.Rows, err error) {
-	db, err := kit.OpenDB(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	var tables []string
-	err = db.Each("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name != 'threads', name", nil, func(row kit.Row) error {
-		tables = append(tables, row.Str("name"))
-		return nil
-	})
-	for _, table := range tables {
-		keys, columns := []string{"thread_id", "child_thread_id"}, db.Columns(table)
-		if table == "threads" {
-			keys = []string{"id"}
-		}
-		if i := slices.IndexFunc(keys, func(key string) bool { return columns[key] }); i >= 0 {
-			rows = append(rows, agent.Rows{Database: path, Table: table, Where: keys[i] + " = ?", Args: []any{id}})
-		}
-	}
-	return rows, err
 }
 
 func (adapter) Live(_ context.Context, root agent.Root) ([]agent.Live, error) {

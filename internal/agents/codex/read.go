@@ -165,10 +165,8 @@ func (r *reader) replay(base jsonv.Value) error {
 func (r *reader) settings(turn jsonv.Value) {
 	h := r.head
 	h.Model, r.TurnID = cmp.Or(turn.Str("model"), h.Model), cmp.Or(turn.Str("turn_id"), r.TurnID)
-	if cwd := turn.Str("cwd"); cwd != "" && !r.Inherited {
-		if h.Cwd, h.LastCwd = cmp.Or(h.Cwd, cwd), cwd; h.Cwd == cwd {
-			h.LastCwd = ""
-		}
+	if !r.Inherited {
+		kit.Visit(h, turn.Str("cwd"))
 	}
 }
 

@@ -109,3 +109,13 @@ func Between(text, opener, closer string) (string, bool) {
 	}
 	return strings.TrimSpace(rest[:end]), true
 }
+
+// Visit notes the directory that a record was written in. The first is the session's own.
+func Visit(h *agent.Header, dir string) {
+	if dir == "" {
+		return
+	}
+	if h.Cwd, h.LastCwd = cmp.Or(h.Cwd, dir), dir; h.Cwd == dir {
+		h.LastCwd = ""
+	}
+}
