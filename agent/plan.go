@@ -158,6 +158,8 @@ type Rows struct {
 	Table    string
 	Where    string // an SQL condition with ? for each of Args
 	Args     []any
+	// Omit names columns that may hold secrets. They are never copied, and are restored with their defaults.
+	Omit []string
 }
 
 // Entries selects parts of a file that other sessions share.
