@@ -1,0 +1,111 @@
+package kit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/jsonv"
+	"github.com/skein-cli/skein/session"
+)
+
+// ArgsIf returns args if on, for [slices.Concat].
+func ArgsIf(on bool, args ...string) []string {
+	if !on {
+		return nil
+	}
+	return args
+}
+
+// StoreEnv points an agent at the store in path, unless that is where it looks by itself.
+func StoreEnv(env agent.Env, variable, path string, standard ...string) map[string]string {
+	if path == "" || env.Vars[variable] == "" && path == env.Root(variable, standard...).Path {
+		return nil
+	}
+	return map[string]string{variable: path}
+}
+
+// Continuable refuses what an agent with no fork option cannot do: a fork, and
+// a subagent on its own. t is nil for a new session.
+func Continuable(info agent.Info, t *agent.Target, fork bool) error {
+	switch {
+	case fork:
+		return &agent.Unsupported{Reason: info.Title + " has no option to start in a fork", Suggestion: "continue the session itself, or copy it with skein handoff"}
+	case t != nil && t.Header.Parent != "":
+		return &agent.Unsupported{Reason: "a subagent cannot be continued on its own", Suggestion: "continue " + info.Name + ":" + t.Header.Parent}
+	}
+	return nil
+}
+
+// ReportedID returns a FindID that takes key from the JSON document, or the last JSON line, on stdout.
+func ReportedID(key string) func(stdout, stderr []byte) string {
+	return func(stdout, _ []byte) string {
+		id := jsonv.Of(stdout).Str(key)
+		for line := range bytes.Lines(stdout) {
+			id = cmp.Or(jsonv.Of(line).Str(key), id)
+		}
+		return id
+	}
+}
+
+// NewcomerID returns a FindID for an agent that prints no id. It names the one session that
+// has appeared under r.Root since now and holds r.Prompt in r.Cwd, and none if there are several.
+func NewcomerID(a agent.Adapter, r agent.SendRequest) func(stdout, stderr []byte) string {
+	ctx := context.Background()
+	before, _ := a.List(ctx, r.Root) // a session missed here must still match below
+	known := map[string]bool{}
+	for _, ref := range before {
+		known[ref.ID] = true
+	}
+	asked := func(m session.Message) bool {
+		return m.IsPrompt() && strings.TrimSpace(m.Text) == strings.TrimSpace(r.Prompt)
+	}
+	return func(_, _ []byte) string {
+		var found []string
+		after, _ := a.List(ctx, r.Root)
+		for _, ref := range after {
+			if known[ref.ID] {
+				continue
+			}
+			var t agent.Transcript
+			ref.Root = r.Root
+			if _, err := a.Read(ctx, ref, nil, &t); err == nil && t.Head.Parent == "" && RealPath(t.Head.Cwd) == RealPath(r.Cwd) && slices.ContainsFunc(t.Messages, asked) {
+				found = append(found, cmp.Or(t.Head.ID, ref.ID))
+			}
+		}
+		if len(found) != 1 {
+			return ""
+		}
+		return found[0]
+	}
+}
+
+// RealPath resolves symbolic links, as far as path exists.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// Enclosing returns base, or its nearest ancestor that holds all the paths.
+func Enclosing(base string, paths ...string) string {
+	for _, path := range paths {
+		for base != filepath.Dir(base) {
+			if rel, err := filepath.Rel(base, path); err == nil && filepath.IsLocal(rel) {
+				break
+			}
+			base = filepath.Dir(base)
+		}
+	}
+	return base
+}
+
+// MatchField returns an [agent.Entries] match for the JSON objects whose key holds value.
+func MatchField(key, value string) func(string, []byte) bool {
+	return func(_ string, entry []byte) bool { return jsonv.Of(entry).Str(key) == value }
+}

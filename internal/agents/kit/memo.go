@@ -1,0 +1,26 @@
+package kit
+
+import (
+	"sync"
+)
+
+// Memo remembers what was worked out from a file that many sessions consult, until the file changes.
+type Memo[T any] struct {
+	mu     sync.Mutex
+	stamps map[string]uint64
+	values map[string]T
+}
+
+// Get returns compute's result for files. The first of them is the key.
+func (m *Memo[T]) Get(compute func() T, files ...string) T {
+	key, stamp := files[0], StampFiles(files...)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.stamps == nil {
+		m.stamps, m.values = map[string]uint64{}, map[string]T{}
+	}
+	if old, ok := m.stamps[key]; !ok || old != stamp {
+		m.stamps[key], m.values[key] = stamp, compute()
+	}
+	return m.values[key]
+}
