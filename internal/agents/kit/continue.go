@@ -1,7 +1,6 @@
 package kit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"path/filepath"
@@ -13,22 +12,6 @@ import (
 	"github.com/skein-cli/skein/session"
 )
 
-// ArgsIf returns args if on, for [slices.Concat].
-func ArgsIf(on bool, args ...string) []string {
-	if !on {
-		return nil
-	}
-	return args
-}
-
-// StoreEnv points an agent at the store in path, unless that is where it looks by itself.
-func StoreEnv(env agent.Env, variable, path string, standard ...string) map[string]string {
-	if path == "" || env.Vars[variable] == "" && path == env.Root(variable, standard...).Path {
-		return nil
-	}
-	return map[string]string{variable: path}
-}
-
 // Continuable refuses what an agent with no fork option cannot do: a fork, and
 // a subagent on its own. t is nil for a new session.
 func Continuable(info agent.Info, t *agent.Target, fork bool) error {
@@ -39,17 +22,6 @@ func Continuable(info agent.Info, t *agent.Target, fork bool) error {
 		return &agent.Unsupported{Reason: "a subagent cannot be continued on its own", Suggestion: "continue " + info.Name + ":" + t.Header.Parent}
 	}
 	return nil
-}
-
-// ReportedID returns a FindID that takes key from the JSON document, or the last JSON line, on stdout.
-func ReportedID(key string) func(stdout, stderr []byte) string {
-	return func(stdout, _ []byte) string {
-		id := jsonv.Of(stdout).Str(key)
-		for line := range bytes.Lines(stdout) {
-			id = cmp.Or(jsonv.Of(line).Str(key), id)
-		}
-		return id
-	}
 }
 
 // NewcomerID returns a FindID for an agent that prints no id. It names the one session that
