@@ -1,0 +1,4 @@
+package config
+
+// Hub is the [hub] table.
+type Hub struct{}

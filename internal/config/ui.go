@@ -1,0 +1,4 @@
+package config
+
+// UI is the [ui] table.
+type UI struct{}

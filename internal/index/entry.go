@@ -1,0 +1,141 @@
+// Package index stores what was read from the agents: one [Entry] per session,
+// its messages in compressed chunks, its billed calls, and the inverted index.
+// It is a cache: everything in it can be read again.
+//
+// [View] is the narrow interface that queries read through, and [Tx] writes.
+// Their SQL runs unchanged on SQLite and PostgreSQL.
+package index
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/pack"
+)
+
+// Entry is what a list needs to know about a session. All of them are held in
+// memory, and they are shared: copy one to change it.
+type Entry struct {
+	Key int64 // the row
+
+	// Source and Stamp say what was read.
+	Source
+	Profile string
+	Path    string
+	Stamp   uint64
+	Size    int64
+	// Problem is why the last read failed; the rest is from the one before.
+	Problem string
+
+	NativeID, Title, Cwd, LastCwd, Project, Branch, Model, Machine string
+	// Parent and ForkOf are native ids as the agent gives them; Origin is that of the session that has the inherited messages.
+	Parent, ForkOf, Origin string
+	// Created and Updated are Unix milliseconds.
+	Created, Updated int64
+
+	// Messages counts all branches; Live and Turns count the live one.
+	Messages, Live, Turns int
+	// Inherited is how many leading messages an older session also has.
+	Inherited int
+	// Digest covers all messages. Revision grows whenever they change other than by appending.
+	Digest   uint64
+	Revision int64
+
+	ContextTokens, ContextWindow int64
+	Phase                        agent.Phase
+
+	Hidden, Archived, Damaged bool
+	// Kept marks a session that was read from skein's own copy.
+	Kept bool
+	// Erased marks a session that is gone and of which only the token counts remain.
+	Erased bool
+	// Copies marks a session that shares calls or prompts with another.
+	Copies bool
+
+	Tallies Tallies
+}
+
+// Source names a session by where it was listed.
+type Source struct {
+	Agent, Root, Kind, RefID string
+}
+
+// Identity names a session wherever it lies, for all that outlives the index.
+type Identity struct {
+	Agent    string `json:"agent"`
+	NativeID string `json:"native_id"`
+	Created  int64  `json:"created"` // Unix milliseconds; 0 if the session records no time
+}
+
+// Identity returns the session's lasting name.
+func (e *Entry) Identity() Identity { return Identity{e.Agent, e.NativeID, e.Created} }
+
+func (id Identity) String() string {
+	return id.Agent + ":" + id.NativeID + "@" + strconv.FormatInt(id.Created, 10)
+}
+
+func (e *Entry) texts() [18]*string {
+	return [...]*string{
+		&e.Agent, &e.Root, &e.Kind, &e.RefID, &e.Profile, &e.Path, &e.Problem, &e.NativeID, &e.Title,
+		&e.Cwd, &e.LastCwd, &e.Project, &e.Branch, &e.Model, &e.Machine, &e.Parent, &e.ForkOf, &e.Origin,
+	}
+}
+
+func (e *Entry) encode() []byte {
+	w := make(pack.Writer, 0, 512)
+	for _, text := range e.texts() {
+		w.Str(*text)
+	}
+	w.Str(string(e.Phase))
+	w.Str(string(e.Tallies))
+	w.Fixed(e.Stamp)
+	w.Fixed(e.Digest)
+	for _, n := range []int64{e.Size, e.Created, e.Updated, e.Revision, e.ContextTokens, e.ContextWindow, int64(e.Messages), int64(e.Live), int64(e.Turns), int64(e.Inherited)} {
+		w.Int(n)
+	}
+	w.Flags(e.Hidden, e.Archived, e.Damaged, e.Kept, e.Erased, e.Copies)
+	return w.Sealed()
+}
+
+func (e *Entry) decode(record []byte) error {
+	r := pack.Unseal(record)
+	for _, text := range e.texts() {
+		*text = r.Str()
+	}
+	e.Phase, e.Tallies, e.Stamp, e.Digest = agent.Phase(r.Str()), Tallies(r.Str()), r.Fixed(), r.Fixed()
+	e.Size, e.Created, e.Updated, e.Revision, e.ContextTokens, e.ContextWindow = r.Int(), r.Int(), r.Int(), r.Int(), r.Int(), r.Int()
+	e.Messages, e.Live, e.Turns, e.Inherited = int(r.Int()), int(r.Int()), int(r.Int()), int(r.Int())
+	r.Flags(&e.Hidden, &e.Archived, &e.Damaged, &e.Kept, &e.Erased, &e.Copies)
+	return r.Err()
+}
+
+// Detail is the rest of what is known about a session, loaded when it is opened.
+type Detail struct {
+	Ref    agent.Ref
+	Header agent.Header
+	// Abandoned joins the header's spans and the messages that the adapter marked itself, in order.
+	Abandoned []agent.Span `json:",omitempty"`
+	// Prompts are the indexes of the live branch's prompts.
+	Prompts []int                `json:",omitempty"`
+	Tools   map[string]ToolCount `json:",omitempty"`
+	Unknown map[string]int       `json:",omitempty"`
+	// Warnings are the first few of WarningCount.
+	Warnings     []string `json:",omitempty"`
+	WarningCount int      `json:",omitempty"`
+}
+
+// ToolCount counts the uses of one tool.
+type ToolCount struct{ Calls, Failures int }
+
+// IsAbandoned reports whether a rewind undid the message with this index.
+func (d *Detail) IsAbandoned(index int) bool {
+	i, _ := slices.BinarySearchFunc(d.Abandoned, index, func(s agent.Span, index int) int { return s.Last - index })
+	return i < len(d.Abandoned) && d.Abandoned[i].First <= index
+}
+
+// Turn returns the number of live prompts up to and including this index.
+func (d *Detail) Turn(index int) int {
+	turn, _ := slices.BinarySearch(d.Prompts, index+1)
+	return turn
+}

@@ -1,0 +1,205 @@
+package index
+
+import (
+	"context"
+	"math/bits"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skein-cli/skein/internal/pack"
+	"github.com/skein-cli/skein/internal/postings"
+	"github.com/skein-cli/skein/session"
+)
+
+const (
+	// segmentSize bounds the text of one segment, and so the memory of its builder.
+	segmentSize = 24 << 20
+	// mergeCount segments of about one size are rebuilt as one.
+	mergeCount = 8
+	// maxWorkers bounds memory on machines with many cores.
+	maxWorkers = 8
+)
+
+// Workers returns how many goroutines read or index at once.
+func Workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
+
+// IndexText makes the stored text of one part searchable, and reports each
+// segment's share of the work. Whoever calls it must be the only writer.
+func (d *DB) IndexText(ctx context.Context, part Part, progress func(done, total int64)) error {
+	r, err := d.Read(ctx)
+	if err != nil {
+		return err
+	}
+	docs, err := r.Unindexed(part)
+	r.Close()
+	if err != nil {
+		return err
+	}
+	batches := batch(docs)
+	work := make(chan []Doc, len(batches))
+	for _, docs := range batches {
+		work <- docs
+	}
+	close(work)
+
+	var writing sync.Mutex
+	var done int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range min(Workers(), len(batches)) {
+		group.Go(func() error {
+			var builder postings.Builder
+			for docs := range work {
+				blocks, err := d.build(ctx, &builder, docs)
+				if err != nil {
+					return err
+				}
+				writing.Lock()
+				err = d.Update(ctx, func(t *Tx) error { return t.PutSegment(part, docs, blocks) })
+				done++
+				progress(done, int64(len(batches)))
+				writing.Unlock()
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// batch divides documents into segments of equal size, enough of them to keep every worker busy.
+func batch(docs []Doc) (batches [][]Doc) {
+	total := 0
+	for _, doc := range docs {
+		total += doc.Size
+	}
+	count := max(total/segmentSize, len(docs)/postings.MaxDocs) + 1
+	if total > segmentSize/8 {
+		count += (Workers() - count%Workers()) % Workers()
+	}
+	start, size := 0, 0
+	for i, doc := range docs {
+		if size += doc.Size; size > total/count || i+1-start == postings.MaxDocs || i+1 == len(docs) {
+			batches, start, size = append(batches, docs[start:i+1]), i+1, 0
+		}
+	}
+	return batches
+}
+
+func (d *DB) build(ctx context.Context, builder *postings.Builder, docs []Doc) ([]postings.Block, error) {
+	r, err := d.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	var loader Loader
+	for _, doc := range docs {
+		messages, err := loader.Load(r, doc.Body)
+		if err != nil {
+			return nil, err
+		}
+		builder.NextDoc()
+		for i := range messages {
+			Searchable(&messages[i], builder.Add)
+		}
+	}
+	return builder.Finish(), nil
+}
+
+// Loader reads bodies, reusing its memory: each load invalidates the messages of the last.
+type Loader struct {
+	raw      []byte
+	messages []session.Message
+}
+
+// Load returns the messages of a body.
+func (l *Loader) Load(v View, body int64) ([]session.Message, error) {
+	data, err := v.Body(body)
+	if err == nil {
+		l.raw, err = pack.Expand(l.raw, data)
+	}
+	if err == nil {
+		l.messages, err = Decode(l.messages[:0], l.raw)
+	}
+	return l.messages, err
+}
+
+// Compact keeps the number of segments low by indexing the live text of small
+// and mostly dead ones again. With thorough, no term of a dead document remains.
+func (d *DB) Compact(ctx context.Context, thorough bool) error {
+	var builder postings.Builder
+	for {
+		s, err := d.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		stale := staleSegments(s.Segments, thorough)
+		if len(stale) == 0 {
+			return nil
+		}
+		var docs []Doc
+		for _, segment := range stale {
+			docs = append(docs, segment.live()...)
+		}
+		blocks, err := d.build(ctx, &builder, docs)
+		if err != nil {
+			return err
+		}
+		err = d.Update(ctx, func(t *Tx) error {
+			for _, segment := range stale {
+				if err := t.RemoveSegment(segment.ID); err != nil {
+					return err
+				}
+			}
+			if len(docs) == 0 {
+				return nil
+			}
+			return t.PutSegment(stale[0].Part, docs, blocks)
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Segment) live() (docs []Doc) {
+	for _, doc := range s.Docs {
+		if doc.Body != 0 {
+			docs = append(docs, doc)
+		}
+	}
+	return docs
+}
+
+// staleSegments picks one group to rebuild, which fits one segment.
+func staleSegments(segments []*Segment, thorough bool) []*Segment {
+	type tier struct {
+		part  Part
+		level int
+	}
+	tiers := map[tier][]*Segment{}
+	for _, s := range segments {
+		var live, dead, count int
+		for _, doc := range s.Docs {
+			if doc.Body == 0 {
+				dead += doc.Size
+			} else {
+				live, count = live+doc.Size, count+1
+			}
+		}
+		if dead > live || thorough && dead > 0 {
+			return []*Segment{s}
+		}
+		if live > segmentSize/mergeCount || count > postings.MaxDocs/mergeCount {
+			continue
+		}
+		t := tier{s.Part, bits.Len(uint(live/(chunkSize/2))) / 2}
+		if tiers[t] = append(tiers[t], s); len(tiers[t]) == mergeCount {
+			return tiers[t]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package index
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/skein-cli/skein/internal/pack"
+)
+
+// Snapshot is the part of an index that is held in memory. It never changes.
+type Snapshot struct {
+	Counters
+	Entries map[int64]*Entry
+	// Chores is the work that a refresh has yet to finish.
+	Chores []string
+	// Unindexed reports that some text is stored but cannot be searched yet.
+	Unindexed bool
+	// Segments are in order of their ids.
+	Segments []*Segment
+}
+
+// Counters tell states of an index apart.
+type Counters struct {
+	// Birth differs between an index and the one that replaced it.
+	Birth int64
+	// Generation counts commits; Removal is the last that removed a session.
+	Generation, Removal int64
+}
+
+// Segment describes one batch of the inverted index.
+type Segment struct {
+	ID   int64
+	Part Part
+	Docs []Doc
+
+	generation int64
+}
+
+// Doc is one document of a segment. It is dead, with a zero Body, once its text was replaced or removed.
+type Doc struct {
+	Body, Session int64
+	Size          int
+}
+
+func encodeDocs(docs []Doc) []byte {
+	var w pack.Writer
+	w.Int(int64(len(docs)))
+	for _, d := range docs {
+		w.Int(d.Body)
+		w.Int(d.Session)
+		w.Int(int64(d.Size))
+	}
+	return w.Sealed()
+}
+
+func decodeDocs(record []byte) ([]Doc, error) {
+	r := pack.Unseal(record)
+	docs := make([]Doc, 0, max(0, min(r.Int(), int64(len(record)))))
+	for r.More() {
+		docs = append(docs, Doc{r.Int(), r.Int(), int(r.Int())})
+	}
+	return docs, r.Err()
+}
+
+// Snapshot implements [View]. It reads only what changed since the last one.
+func (r *Reader) Snapshot() (*Snapshot, error) {
+	var now Counters
+	var chores string
+	if err := r.one(`SELECT birth, generation, removal, chores FROM state`, nil, &now.Birth, &now.Generation, &now.Removal, &chores); err != nil {
+		return nil, err
+	}
+	old := r.db.latest.Load()
+	if old != nil && old.Counters == now {
+		return old, nil
+	}
+	if old == nil || old.Birth != now.Birth || old.Generation > now.Generation {
+		old = &Snapshot{}
+	}
+	s := &Snapshot{Counters: now, Chores: strings.Fields(chores)}
+	if err := r.loadEntries(s, old); err != nil {
+		return nil, err
+	}
+	if err := r.loadSegments(s, old); err != nil {
+		return nil, err
+	}
+	r.db.latest.Store(s)
+	return s, nil
+}
+
+func (r *Reader) loadEntries(s, old *Snapshot) error {
+	query, args := `SELECT id, entry FROM sessions`, []any(nil)
+	if s.Entries = map[int64]*Entry{}; old.Entries != nil && old.Removal == s.Removal {
+		s.Entries, query, args = maps.Clone(old.Entries), query+` WHERE generation > $1`, []any{old.Generation}
+	}
+	var key int64
+	var record []byte
+	return r.each(query, args, []any{&key, blob{&record}}, func() error {
+		e := &Entry{Key: key}
+		s.Entries[key] = e
+		return e.decode(record)
+	})
+}
+
+func (r *Reader) loadSegments(s, old *Snapshot) error {
+	known := map[int64]*Segment{}
+	for _, segment := range old.Segments {
+		known[segment.ID] = segment
+	}
+	var row Segment
+	var record []byte
+	err := r.each(`SELECT id, part, generation, CASE WHEN generation > $1 THEN docs END FROM segments ORDER BY id`, []any{old.Generation},
+		[]any{&row.ID, &row.Part, &row.generation, blob{&record}}, func() (err error) {
+			segment := known[row.ID]
+			if segment == nil || segment.generation != row.generation {
+				segment = new(row)
+				segment.Docs, err = decodeDocs(record)
+			}
+			s.Segments = append(s.Segments, segment)
+			return err
+		})
+	if err != nil {
+		return err
+	}
+	return r.one(`SELECT EXISTS (SELECT 1 FROM bodies WHERE segment = 0)`, nil, &s.Unindexed)
+}
+
+// Unindexed returns the bodies of one part that no segment covers, oldest row first.
+func (r *Reader) Unindexed(part Part) (docs []Doc, err error) {
+	var d Doc
+	err = r.each(`SELECT id, session, size FROM bodies WHERE segment = 0 AND part = $1 ORDER BY id`, []any{int(part)}, []any{&d.Body, &d.Session, &d.Size}, func() error {
+		docs = append(docs, d)
+		return nil
+	})
+	return docs, err
+}

@@ -1,0 +1,213 @@
+package postings
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/skein-cli/skein/internal/words"
+)
+
+// MaxDocs is the most documents that one segment can cover.
+const MaxDocs = 4096
+
+// Builder makes segments, one after another, reusing its memory.
+//
+// Most words repeat, so the hot loop only looks up a word as it is spelt. Folding
+// it and taking it apart happen once per segment, when it is first seen.
+type Builder struct {
+	slots []slot
+	used  int
+
+	terms []term   // of each spelling in turn; one term can stand here several times
+	text  []byte   // of the terms
+	seen  []uint32 // for each document, the first term of each distinct spelling
+	ends  []int    // of each document in seen
+	pairs []pairSet
+}
+
+type pairSet [1 << pairBits / 64]uint64
+
+// slot is one spelling in one field.
+type slot struct {
+	key        uint64 // the word itself if it is short, else its hash
+	term       uint32
+	doc        uint32 // the last document that had it, counted from 1
+	head, tail uint16
+}
+
+type term struct {
+	start uint32
+	size  uint8
+	field Field
+	more  bool // the next term comes from the same spelling
+}
+
+func (b *Builder) bytes(t term) []byte { return b.text[t.start : t.start+uint32(t.size)] }
+
+// NextDoc starts a document.
+func (b *Builder) NextDoc() {
+	if b.slots == nil {
+		b.slots = make([]slot, 1<<12)
+	}
+	b.ends, b.pairs = append(b.ends, len(b.seen)), append(b.pairs, pairSet{})
+}
+
+// Add indexes a text of the current document.
+func (b *Builder) Add(field Field, text string) {
+	doc := uint32(len(b.ends))
+	pairs := &b.pairs[doc-1]
+	raw := unsafe.Slice(unsafe.StringData(text), len(text)) // only read
+	var tail uint16
+	for start, end := words.Next(text, 0); start < len(text); start, end = words.Next(text, end) {
+		var key uint64
+		if size := end - start; size > 7 {
+			key = xxhash.Sum64(raw[start:end])<<4 | 8
+		} else if start+8 <= len(raw) {
+			key = binary.LittleEndian.Uint64(raw[start:]) & (1<<(8*size) - 1) << 8
+		} else {
+			var padded [8]byte
+			copy(padded[1:], raw[start:end])
+			key = binary.LittleEndian.Uint64(padded[:])
+		}
+		s := b.find(key | uint64(field))
+		if s.doc != doc {
+			if s.key == 0 {
+				s = b.insert(key|uint64(field), text[start:end], field)
+			}
+			s.doc = doc
+			b.seen = append(b.seen, s.term)
+		}
+		bucket := pairBucket(tail, s.head)
+		pairs[bucket/64] |= 1 << (bucket % 64)
+		tail = s.tail
+	}
+	b.ends[doc-1] = len(b.seen)
+}
+
+func (b *Builder) find(key uint64) *slot {
+	mask := uint64(len(b.slots) - 1)
+	for i := key * 0x9e3779b97f4a7c15 >> bits.LeadingZeros64(mask); ; i++ {
+		if s := &b.slots[i&mask]; s.key == key || s.key == 0 {
+			return s
+		}
+	}
+}
+
+func (b *Builder) insert(key uint64, word string, field Field) *slot {
+	if b.used++; b.used*3 > len(b.slots)*2 {
+		old := b.slots
+		b.slots = make([]slot, 2*len(old))
+		for _, s := range old {
+			if s.key != 0 {
+				*b.find(s.key) = s
+			}
+		}
+	}
+	s := b.find(key)
+	*s = slot{key: key, term: uint32(len(b.terms))}
+	words.Terms(word, func(stretch string) {
+		start := len(b.text)
+		if b.text = words.Fold(b.text, stretch); len(b.text) > start && len(stretch) == len(word) {
+			s.head, s.tail = edges(b.text[start:])
+		}
+		b.text = b.text[:min(len(b.text), start+words.MaxTerm)]
+		b.terms = append(b.terms, term{uint32(start), uint8(len(b.text) - start), field, true})
+	})
+	b.terms[len(b.terms)-1].more = false
+	return s
+}
+
+// Finish returns the segment's blocks and empties the builder.
+func (b *Builder) Finish() []Block {
+	w := blockWriter{docs: len(b.ends)}
+	b.writePairs(&w)
+	distinct, rank := b.sortTerms()
+
+	// A counting sort turns "the terms of each document" into "the documents of each term".
+	next := make([]uint32, len(distinct)+1)
+	b.eachPosting(rank, func(r uint32, _ uint16) { next[r+1]++ })
+	for r := range distinct {
+		next[r+1] += next[r]
+	}
+	docs := make([]uint16, next[len(distinct)])
+	b.eachPosting(rank, func(r uint32, doc uint16) { docs[next[r]] = doc; next[r]++ })
+	var from uint32
+	for r, t := range distinct {
+		w.add(b.bytes(t), t.field, slices.Compact(docs[from:next[r]]))
+		from = next[r]
+	}
+	w.flush()
+
+	clear(b.slots)
+	*b = Builder{slots: b.slots, terms: b.terms[:0], text: b.text[:0], seen: b.seen[:0], ends: b.ends[:0], pairs: b.pairs[:0]}
+	return w.blocks
+}
+
+func (b *Builder) eachPosting(rank []uint32, visit func(rank uint32, doc uint16)) {
+	from := 0
+	for doc, end := range b.ends {
+		for _, i := range b.seen[from:end] {
+			for more := true; more; i++ {
+				more = rank[i]&1 != 0
+				visit(rank[i]>>1, uint16(doc))
+			}
+		}
+		from = end
+	}
+}
+
+// sortTerms returns the distinct terms in order and, for each of b.terms, twice its place among them plus its more flag.
+func (b *Builder) sortTerms() (distinct []term, rank []uint32) {
+	type keyed struct {
+		start uint64 // the first eight bytes decide nearly every comparison
+		i     uint32
+	}
+	order := make([]keyed, len(b.terms))
+	for i, t := range b.terms {
+		var start [8]byte
+		copy(start[:], b.bytes(t))
+		order[i] = keyed{binary.BigEndian.Uint64(start[:]), uint32(i)}
+	}
+	compare := func(x, y keyed) int {
+		if x.start != y.start {
+			return cmp.Compare(x.start, y.start)
+		}
+		s, t := b.terms[x.i], b.terms[y.i]
+		return cmp.Or(bytes.Compare(b.bytes(s), b.bytes(t)), cmp.Compare(s.field, t.field))
+	}
+	slices.SortFunc(order, compare)
+	distinct, rank = make([]term, 0, len(order)), make([]uint32, len(order))
+	for n, k := range order {
+		if n == 0 || compare(order[n-1], k) != 0 {
+			distinct = append(distinct, b.terms[k.i])
+		}
+		if rank[k.i] = uint32(len(distinct)-1) << 1; b.terms[k.i].more {
+			rank[k.i] |= 1
+		}
+	}
+	return distinct, rank
+}
+
+func (b *Builder) writePairs(w *blockWriter) {
+	var lists [64][]uint16
+	for word := range len(pairSet{}) {
+		for doc := range b.pairs {
+			for set := b.pairs[doc][word]; set != 0; set &= set - 1 {
+				bit := bits.TrailingZeros64(set)
+				lists[bit] = append(lists[bit], uint16(doc))
+			}
+		}
+		for bit, docs := range lists {
+			if len(docs) > 0 {
+				w.add([]byte(pairTerm(uint32(word*64+bit))), 0, docs)
+				lists[bit] = docs[:0]
+			}
+		}
+	}
+}

@@ -1,0 +1,283 @@
+package refresh
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/session"
+)
+
+// Bounds on what is remembered about one session.
+const (
+	maxTitle     = 200 // runes
+	maxOpenings  = 4
+	maxOpenCalls = 256
+	maxWarnings  = 10
+	maxKinds     = 100 // of tools, and of unknown records
+)
+
+// progress is what the next read of a session continues from.
+type progress struct {
+	Version int
+	Cursor  []byte
+	// Prompts are the indexes of all prompts, and Openings the first few as titles.
+	Prompts  []int
+	Openings []string
+	// Marked are the messages that the adapter gave as abandoned.
+	Marked []agent.Span
+	// OpenCalls names the tools that have not answered yet, by call id.
+	OpenCalls   map[string]string
+	First, Last int64 // message times
+	Bills       int
+}
+
+// recorder is the [agent.Sink] that turns a session into an [index.Write].
+type recorder struct {
+	job      *job
+	detail   index.Detail
+	progress progress
+	chunker  index.Chunker
+	bills    billBook
+	spool    *spool
+
+	// stored holds the digests of the old reading's full chunks by their last message.
+	// Leading chunks that come out the same, up to message kept, are not written again.
+	stored map[int]uint64
+	kept   int
+	// extends reports that the old reading's messages all came again unchanged.
+	extends     bool
+	resumed     bool
+	oldWarnings int
+	oldSpans    []agent.Span
+}
+
+// start prepares to read j, from where the last read ended if resume is set and that is possible.
+func (r *recorder) start(ctx context.Context, file *index.File, j *job, resume bool) error {
+	*r = recorder{job: j, chunker: r.chunker, spool: &spool{}, extends: j.old == nil || j.old.Messages == 0}
+	if file.Path != "" {
+		r.spool.dir = filepath.Dir(file.Path)
+	}
+	r.chunker.Reset(0, 0)
+	r.bills.reset()
+	if j.old == nil {
+		return nil
+	}
+	view, err := file.Read(ctx)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	var saved progress
+	detail, err := view.Detail(j.old.Key)
+	if err = errors.Join(err, view.Progress(j.old.Key, &saved)); err != nil {
+		return err
+	}
+	r.oldSpans, r.oldWarnings = detail.Abandoned, detail.WarningCount
+	if resume && saved.Cursor != nil && saved.Version == j.agent.Version && detail.Ref.Path == j.ref.Path {
+		r.detail, r.progress = *detail, saved
+		return r.resume(view, j.old)
+	}
+	bodies, err := view.Bodies(j.old.Key)
+	r.stored = map[int]uint64{}
+	for _, b := range bodies {
+		r.stored[b.Last] = b.Digest
+	}
+	return err
+}
+
+func (r *recorder) resume(view *index.Reader, old *index.Entry) error {
+	r.resumed, r.extends, r.kept = true, true, old.Messages
+	r.chunker.Reset(old.Messages, old.Digest)
+	tail, err := view.Chunk(old.Key, old.Messages)
+	size := 0
+	for _, b := range tail {
+		size += b.Size
+	}
+	if err == nil && len(tail) > 0 && !index.IsFull(size) {
+		r.kept, r.stored = tail[0].First-1, map[int]uint64{old.Messages: old.Digest}
+		err = r.chunker.Reopen(tail)
+	}
+	return errors.Join(err, r.bills.resume(view, old, r.progress.Bills))
+}
+
+func (r *recorder) Header() *agent.Header { return &r.detail.Header }
+
+func (r *recorder) Len() int { return r.chunker.Count }
+
+func (r *recorder) Attach(string, func() string) {}
+
+func (r *recorder) Add(m session.Message) {
+	p, at := &r.progress, r.Len()+1
+	if millis := index.Millis(m.Time); millis != 0 {
+		p.First, p.Last = cmp.Or(p.First, millis), max(p.Last, millis)
+	}
+	if m.IsPrompt() {
+		if p.Prompts = append(p.Prompts, at); len(p.Openings) < maxOpenings {
+			p.Openings = append(p.Openings, oneLine(m.Text))
+		}
+	}
+	if m.Abandoned {
+		p.Marked = append(p.Marked, agent.Span{First: at, Last: at})
+	}
+	if m.Tool != nil {
+		m.Tool = r.followTool(m.Kind, *m.Tool)
+	}
+	if r.chunker.Add(&m) {
+		r.cut()
+	}
+	if old := r.job.old; old != nil && at == old.Messages {
+		r.extends = r.chunker.Digest == old.Digest
+	}
+}
+
+// followTool counts a call or its failure, and gives a result the name of its call.
+func (r *recorder) followTool(kind session.Kind, tool session.Tool) *session.Tool {
+	open := &r.progress.OpenCalls
+	if kind != session.KindToolCall {
+		tool.Name = cmp.Or(tool.Name, (*open)[tool.CallID])
+		delete(*open, tool.CallID)
+	} else if *open == nil || len(*open) >= maxOpenCalls {
+		*open = map[string]string{tool.CallID: tool.Name}
+	} else {
+		(*open)[tool.CallID] = tool.Name
+	}
+	count, known := r.detail.Tools[tool.Name]
+	if kind == session.KindToolCall {
+		count.Calls++
+	} else if tool.IsError {
+		count.Failures++
+	}
+	if r.detail.Tools == nil {
+		r.detail.Tools = map[string]index.ToolCount{}
+	}
+	if tool.Name != "" && (known || len(r.detail.Tools) < maxKinds) {
+		r.detail.Tools[tool.Name] = count
+	}
+	return &tool
+}
+
+func (r *recorder) cut() {
+	if digest, ok := r.stored[r.Len()]; ok && digest == r.chunker.Digest && r.spool.isEmpty() {
+		r.kept = r.Len()
+		r.chunker.Drop()
+		return
+	}
+	r.spool.add(r.chunker.Cut())
+}
+
+func (r *recorder) Bill(c agent.Call) {
+	millis := index.Millis(c.Time)
+	r.progress.Last = max(r.progress.Last, millis)
+	r.bills.add(billOf(c, cmp.Or(millis, r.progress.Last), r.Len()))
+}
+
+func (r *recorder) Claim(id string) {
+	if id != "" {
+		r.bills.add(index.Bill{ID: hashID(id), Position: r.Len(), Time: r.progress.Last})
+	}
+}
+
+func (r *recorder) Unknown(kind string) {
+	if r.detail.Unknown == nil {
+		r.detail.Unknown = map[string]int{}
+	}
+	if kind = oneLine(kind); r.detail.Unknown[kind] == 0 && len(r.detail.Unknown) >= maxKinds {
+		kind = "other"
+	}
+	r.detail.Unknown[kind]++
+}
+
+func (r *recorder) Warn(problem string) {
+	if r.detail.WarningCount++; len(r.detail.Warnings) < maxWarnings {
+		r.detail.Warnings = append(r.detail.Warnings, oneLine(problem))
+	}
+}
+
+// finish derives the session's entry from what was recorded.
+func (r *recorder) finish() (outcome, error) {
+	r.cut()
+	j, d, p, h := r.job, &r.detail, &r.progress, &r.detail.Header
+	p.Version, p.Bills, p.Marked = j.agent.Version, r.bills.count(), mergeSpans(p.Marked, r.Len())
+	d.Ref, d.Abandoned = j.ref, mergeSpans(slices.Concat(h.Abandoned, p.Marked), r.Len())
+	d.Prompts = slices.DeleteFunc(slices.Clone(p.Prompts), d.IsAbandoned)
+
+	e := &index.Entry{
+		Source: j.source, Profile: j.ref.Root.Profile, Path: j.ref.Path, Stamp: j.stamp, Size: j.ref.Size,
+		NativeID: cmp.Or(h.ID, j.ref.ID), Title: cmp.Or(oneLine(h.Title), oneLine(h.AutoTitle), r.opening()),
+		Cwd: h.Cwd, Branch: h.Branch, Model: cmp.Or(h.Model, r.bills.lastModel()), Parent: h.Parent, ForkOf: h.ForkOf,
+		Created: cmp.Or(index.Millis(h.Created), p.First), Messages: r.Len(), Live: r.Len(), Turns: len(d.Prompts), Digest: r.chunker.Digest,
+		ContextTokens: h.ContextTokens, ContextWindow: h.ContextWindow, Phase: h.Phase,
+		Hidden: h.Hidden, Archived: h.Archived, Damaged: d.WarningCount > 0, Tallies: r.bills.tallier.Encode(),
+	}
+	e.Updated = max(e.Created, cmp.Or(max(index.Millis(h.Updated), p.Last), index.Millis(j.ref.Modified)))
+	if h.LastCwd != h.Cwd {
+		e.LastCwd = h.LastCwd
+	}
+	for _, span := range d.Abandoned {
+		e.Live -= span.Last - span.First + 1
+	}
+	if old := j.old; old != nil {
+		if e.Key, e.Revision = old.Key, old.Revision; !r.extends || !slices.Equal(r.oldSpans, d.Abandoned) {
+			e.Revision++
+		}
+		if r.resumed {
+			e.Inherited, e.Origin, e.Copies = old.Inherited, old.Origin, old.Copies
+		}
+	}
+
+	out := outcome{job: j, spool: r.spool, write: index.Write{Entry: e, Kept: r.kept, Bodies: r.spool.all}}
+	out.write.KeptPages, out.write.Bills = r.bills.pages()
+	out.restarted = p.Bills > 0 && (!r.resumed || r.bills.wasEmpty) || j.old != nil && j.old.Copies
+	if fresh := d.WarningCount - r.oldWarnings; fresh > 0 {
+		message := d.Warnings[min(r.oldWarnings, len(d.Warnings)-1)]
+		if fresh > 1 {
+			message += fmt.Sprintf(" (and %d more)", fresh-1)
+		}
+		out.warnings = []Warning{{j.source.Agent, j.ref.Path, message}}
+	}
+	var detailErr, progressErr error
+	out.write.Detail, detailErr = index.Document(d)
+	out.write.Progress, progressErr = index.Document(p)
+	return out, errors.Join(detailErr, progressErr, r.spool.err)
+}
+
+// opening returns the first prompt of the live branch.
+func (r *recorder) opening() string {
+	for i, title := range r.progress.Openings {
+		if !r.detail.IsAbandoned(r.progress.Prompts[i]) || i == len(r.progress.Openings)-1 {
+			return title
+		}
+	}
+	return ""
+}
+
+// mergeSpans sorts spans, joins those that touch, and keeps them within count messages.
+func mergeSpans(spans []agent.Span, count int) (merged []agent.Span) {
+	slices.SortFunc(spans, func(a, b agent.Span) int { return cmp.Compare(a.First, b.First) })
+	for _, s := range spans {
+		s.First, s.Last = max(s.First, 1), min(s.Last, count)
+		if n := len(merged) - 1; n >= 0 && s.First <= merged[n].Last+1 {
+			merged[n].Last = max(merged[n].Last, s.Last)
+		} else if s.First <= s.Last {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}
+
+// oneLine returns the start of text with its white space collapsed.
+func oneLine(text string) string {
+	text = strings.TrimSpace(text)
+	runes := []rune(strings.Join(strings.Fields(text[:min(len(text), 16*maxTitle)]), " "))
+	if len(runes) > maxTitle {
+		return string(runes[:maxTitle-1]) + "…"
+	}
+	return string(runes)
+}

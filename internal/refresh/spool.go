@@ -1,0 +1,66 @@
+package refresh
+
+import (
+	"io"
+	"os"
+
+	"github.com/skein-cli/skein/internal/index"
+)
+
+// spoolMemory is how much of a session's compressed text waits in memory.
+const spoolMemory = 2 << 20
+
+// spool holds one session's bodies until they commit together. A large session's go to a temporary file.
+type spool struct {
+	dir    string // empty: stay in memory
+	bodies []index.Body
+	// sizes are those of the last bodies, whose data is in the file.
+	sizes []int
+	held  int
+	file  *os.File
+	err   error
+}
+
+func (s *spool) isEmpty() bool { return len(s.bodies) == 0 }
+
+func (s *spool) add(bodies []index.Body) {
+	for _, b := range bodies {
+		if s.held += len(b.Data); s.held > spoolMemory && s.dir != "" && s.err == nil {
+			if s.file == nil {
+				if s.file, s.err = os.CreateTemp(s.dir, "spool-"); s.err != nil {
+					return
+				}
+				os.Remove(s.file.Name()) // where that works on an open file, not even a kill leaves it behind
+			}
+			_, s.err = s.file.Write(b.Data)
+			s.sizes, b.Data = append(s.sizes, len(b.Data)), nil
+		}
+		if s.err == nil {
+			s.bodies = append(s.bodies, b)
+		}
+	}
+}
+
+func (s *spool) all(yield func(index.Body, error) bool) {
+	var offset int64
+	var buf []byte
+	for i, b := range s.bodies {
+		var err error
+		if n := i - (len(s.bodies) - len(s.sizes)); n >= 0 {
+			buf = append(buf[:0], make([]byte, s.sizes[n])...)
+			_, err = io.ReadFull(io.NewSectionReader(s.file, offset, int64(len(buf))), buf)
+			b.Data, offset = buf, offset+int64(len(buf))
+		}
+		if !yield(b, err) {
+			return
+		}
+	}
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		s.file.Close()
+		os.Remove(s.file.Name())
+		s.file = nil
+	}
+}

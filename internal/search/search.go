@@ -1,0 +1,175 @@
+// Package search answers a query from an index view. It narrows in steps, each
+// dearer than the last and applied to fewer sessions: filters on the catalog,
+// postings, a first score, then the text itself for phrases, closeness and snippets.
+package search
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein-cli/skein/internal/catalog"
+	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/query"
+	"github.com/skein-cli/skein/session"
+)
+
+// confirmBudget is the text that is read to count matches beyond the page that was asked for.
+const confirmBudget = 6 << 20
+
+// Facts are what the index does not know about a session.
+type Facts interface {
+	// Title is the name that the person gave, else the index's.
+	Title(*catalog.Row) string
+	Tags(*catalog.Row) []string
+	// Is answers the is: filter.
+	Is(r *catalog.Row, state string) bool
+	Cost(*catalog.Row) float64
+}
+
+// Request is a query and its circumstances.
+type Request struct {
+	Query query.Query
+	// Keep says which sessions pass the query's filters; see [Compile].
+	Keep func(*catalog.Row) bool
+	// Subagents makes subagents and hidden sessions results of their own.
+	Subagents     bool
+	Offset, Limit int // a Limit of 0 means all
+	// Snippets asks for the matching messages of each result.
+	Snippets bool
+	// Project is the caller's own, whose sessions rank a little higher.
+	Project string
+	Now     time.Time
+	Facts   Facts
+}
+
+// Hit is one session found.
+type Hit struct {
+	Row     *catalog.Row
+	Matches []session.Match
+}
+
+// Result is one page of hits.
+type Result struct {
+	Hits  []Hit
+	Total int
+	// Estimated reports that Total counts sessions whose text was not checked for a phrase.
+	Estimated bool
+}
+
+// Engine searches one catalog. It caches what is the same for every query, and is safe for concurrent use.
+type Engine struct {
+	catalog *catalog.Catalog
+	docs    func() *docTable
+}
+
+// run is one search.
+type run struct {
+	Request
+	view    index.View
+	catalog *catalog.Catalog
+	docs    *docTable
+	terms   []*term
+	reader  textReader
+}
+
+// Search returns the sessions that match.
+func (e *Engine) Search(view index.View, request Request) (Result, error) {
+	r := &run{Request: request, view: view, catalog: e.catalog}
+	var candidates []*candidate
+	if len(r.Query.Terms) == 0 {
+		all := make([]candidate, 0, len(e.catalog.Rows))
+		for _, row := range e.catalog.Rows {
+			if r.isResult(row) {
+				all = append(all, candidate{row: row})
+				candidates = append(candidates, &all[len(all)-1])
+			}
+		}
+	} else {
+		r.docs = e.docs()
+		if err := r.lookUp(); err != nil {
+			return Result{}, err
+		}
+		candidates = r.gather()
+	}
+	byRelevance := len(r.Query.Wanted()) > 0 && (r.Query.Sort == "" || r.Query.Sort == "relevance")
+	r.sort(candidates, byRelevance)
+
+	want := len(candidates)
+	if r.Limit > 0 {
+		want = min(want, r.Offset+r.Limit)
+	}
+	found, result, err := r.confirm(candidates, max(want, rereadCount))
+	if err == nil && byRelevance {
+		err = r.rescore(found[:min(len(found), rereadCount)])
+	}
+	for i := r.Offset; i < min(want, len(found)) && err == nil; i++ {
+		hit := Hit{Row: found[i].row}
+		if r.Snippets {
+			hit.Matches, err = r.matches(found[i])
+		}
+		result.Hits = append(result.Hits, hit)
+	}
+	return result, err
+}
+
+// isResult reports whether a session can be listed, whatever its text.
+func (r *run) isResult(row *catalog.Row) bool {
+	return (r.Subagents || row.Above == nil && !row.Hidden) && !row.IsEmpty() && r.Keep(row)
+}
+
+func (r *run) sort(candidates []*candidate, byRelevance bool) {
+	var order func(a, b *candidate) int
+	switch {
+	case byRelevance:
+		order = byScore
+	case r.Query.Sort == "oldest":
+		slices.Reverse(candidates)
+		return
+	case r.Query.Sort == "messages":
+		order = func(a, b *candidate) int { return cmp.Compare(b.row.Live, a.row.Live) }
+	case r.Query.Sort == "cost":
+		for _, c := range candidates {
+			c.score = r.Facts.Cost(c.row)
+		}
+		order = byScore
+	case r.Query.Sort == "title":
+		titles := make([]string, len(r.catalog.Rows))
+		for _, c := range candidates {
+			titles[c.row.N] = strings.ToLower(r.Facts.Title(c.row))
+		}
+		order = func(a, b *candidate) int { return strings.Compare(titles[a.row.N], titles[b.row.N]) }
+	default:
+		return // the catalog's own order
+	}
+	slices.SortFunc(candidates, func(a, b *candidate) int { return cmp.Or(order(a, b), a.row.N-b.row.N) })
+}
+
+func byScore(a, b *candidate) int { return cmp.Compare(b.score, a.score) }
+
+// confirm checks candidates in order. It always finds the first need of them, and counts the rest while the budget lasts.
+func (r *run) confirm(candidates []*candidate, need int) (found []*candidate, result Result, err error) {
+	var checked, passed, unchecked int
+	for _, c := range candidates {
+		if c.doubtful {
+			if len(found) >= need && r.reader.spent > confirmBudget {
+				unchecked++
+				continue
+			}
+			ok, err := r.holds(c)
+			if err != nil {
+				return nil, result, err
+			}
+			if checked++; !ok {
+				continue
+			}
+			passed++
+		}
+		found = append(found, c)
+	}
+	if result.Total = len(found); unchecked > 0 {
+		result.Total, result.Estimated = result.Total+max(1, unchecked*passed/checked), true
+	}
+	return found, result, nil
+}

@@ -1,0 +1,204 @@
+package words
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+	"unicode/utf8"
+)
+
+// Pattern is one word or phrase of a query.
+type Pattern struct {
+	// Pieces are its words, which must follow each other. The first may be the end
+	// of an identifier and the last the beginning of one.
+	Pieces []Piece
+	// Prefix lets the last piece end anywhere.
+	Prefix bool
+	// Symbols must follow the last piece, as in C++. With no pieces it is the whole pattern.
+	Symbols string
+}
+
+// Piece is one folded word of a pattern.
+type Piece struct {
+	Text string
+	// Parts are set for an identifier of three parts or more, which the index
+	// knows only by them when it lies inside a longer one.
+	Parts []string
+}
+
+// Compile makes a pattern. A commit hash is a prefix, so that the short form finds the long.
+func Compile(text string, prefix bool) Pattern {
+	p := Pattern{Prefix: prefix}
+	last := 0
+	for start, end := Next(text, 0); start < len(text); start, end = Next(text, end) {
+		word := text[start:end]
+		piece := Piece{Text: string(Fold(nil, word))}
+		if bounds := Parts(nil, word); len(bounds) > 3 {
+			for i := range len(bounds) - 1 {
+				piece.Parts = append(piece.Parts, string(Fold(nil, word[bounds[i]:bounds[i+1]])))
+			}
+		}
+		if last = end; piece.Text != "" {
+			p.Pieces = append(p.Pieces, piece)
+		}
+	}
+	if rest := text[last:]; len(p.Pieces) == 0 {
+		p.Symbols = strings.TrimSpace(text)
+	} else {
+		p.Symbols = rest[:len(rest)-len(strings.TrimLeft(rest, "+#"))]
+	}
+	if len(p.Pieces) == 1 {
+		word := p.Pieces[0].Text
+		isHash := len(word) >= 7 && strings.Trim(word, "0123456789abcdef") == "" && strings.Trim(word, "0123456789") != "" && strings.Trim(word, "abcdef") != ""
+		p.Prefix = p.Prefix || isHash
+	}
+	return p
+}
+
+// Exact reports whether the index alone proves a match, with no need to look at the text.
+func (p Pattern) Exact() bool {
+	return len(p.Pieces) == 1 && p.Symbols == "" && p.Pieces[0].Parts == nil && len(p.Pieces[0].Text) < MaxTerm
+}
+
+// Span is a [start, end) range of bytes.
+type Span = [2]int
+
+// Finder finds patterns in one text at a time, reusing its memory.
+type Finder struct {
+	text  string
+	lower []byte
+	// wide lists the words that hold a non-ASCII letter, where a byte search could miss a match.
+	wide   []Span
+	folded []byte
+	bounds []int
+}
+
+// Reset sets the text to search.
+func (f *Finder) Reset(text string) {
+	f.text, f.lower, f.wide = text, append(f.lower[:0], text...), f.wide[:0]
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	var seen uint64
+	rest := f.lower
+	for ; len(rest) >= 8; rest = rest[8:] {
+		x := binary.LittleEndian.Uint64(rest)
+		low := x &^ highs
+		upper := (low + ones*(0x80-'A')) &^ (low + ones*(0x7f-'Z')) &^ x & highs
+		binary.LittleEndian.PutUint64(rest, x|upper>>2)
+		seen |= x
+	}
+	for i, c := range rest {
+		if seen |= uint64(c); c-'A' < 26 {
+			rest[i] |= 0x20
+		}
+	}
+	if seen&highs != 0 {
+		f.findWide()
+	}
+}
+
+func (f *Finder) findWide() {
+	for i := 0; i < len(f.text); i++ {
+		if f.text[i] < utf8.RuneSelf {
+			continue
+		}
+		c, _, size := classAt(f.text, i)
+		if c == separator {
+			i += size - 1
+			continue
+		}
+		from := i
+		for c == letter && from > 0 && byteClass[f.text[from-1]] == letter {
+			from--
+		}
+		start, end := Next(f.text, from)
+		f.wide, i = append(f.wide, Span{start, end}), end-1
+	}
+}
+
+// Find appends the matches of p, in order, until there are limit of them.
+func (f *Finder) Find(spans []Span, p *Pattern, limit int) []Span {
+	needle := p.Symbols
+	if len(p.Pieces) > 0 {
+		needle = p.Pieces[0].Text
+	}
+	wide, search := f.wide, []byte(needle)
+	for at, hit := 0, -1; len(spans) < limit && needle != ""; {
+		if hit < at {
+			if hit = bytes.Index(f.lower[at:], search); hit < 0 {
+				hit = len(f.text)
+			} else {
+				hit += at
+			}
+		}
+		var word Span
+		switch {
+		case len(p.Pieces) > 0 && len(wide) > 0 && wide[0][0] <= hit:
+			word, wide = wide[0], wide[1:]
+		case hit == len(f.text):
+			return spans
+		case len(p.Pieces) == 0:
+			at = hit + len(needle)
+			spans = append(spans, Span{hit, at})
+			continue
+		default:
+			for word[0] = hit; word[0] > 0 && byteClass[f.text[word[0]-1]] == letter; {
+				word[0]--
+			}
+			word[0], word[1] = Next(f.text, word[0])
+		}
+		at = max(word[1], at+1)
+		if span, ok := f.matchAt(p, word); ok && (len(spans) == 0 || spans[len(spans)-1][1] <= span[0]) {
+			spans = append(spans, span)
+		}
+		if at >= len(f.text) {
+			break
+		}
+	}
+	return spans
+}
+
+// Has reports whether p occurs in the text.
+func (f *Finder) Has(p *Pattern) bool {
+	var room [1]Span
+	return len(f.Find(room[:0], p, 1)) > 0
+}
+
+// matchAt matches the whole pattern, starting inside word.
+func (f *Finder) matchAt(p *Pattern, word Span) (match Span, ok bool) {
+	for i, piece := range p.Pieces {
+		if i > 0 {
+			word[0], word[1] = Next(f.text, word[1])
+		}
+		last := i == len(p.Pieces)-1
+		from, to, ok := f.stretch(f.text[word[0]:word[1]], piece.Text, i == 0, last, last && p.Prefix)
+		if !ok {
+			return match, false
+		}
+		if match[1] = word[0] + to; i == 0 {
+			match[0] = word[0] + from
+		}
+	}
+	return Span{match[0], match[1] + len(p.Symbols)}, strings.HasPrefix(f.text[match[1]:], p.Symbols)
+}
+
+// stretch finds the run of word's parts that folds to piece.
+func (f *Finder) stretch(word, piece string, anyStart, anyEnd, prefix bool) (from, to int, ok bool) {
+	f.bounds = Parts(f.bounds[:0], word)
+	for i, from := range f.bounds[:len(f.bounds)-1] {
+		if i > 0 && !anyStart {
+			break
+		}
+		f.folded = f.folded[:0]
+		for k, to := range f.bounds[i+1:] {
+			f.folded = Fold(f.folded, word[f.bounds[i+k]:to])
+			n := min(len(f.folded), len(piece))
+			if string(f.folded[:n]) != piece[:n] {
+				break
+			}
+			if n == len(piece) && (prefix || n == len(f.folded) && (anyEnd || to == len(word))) {
+				return from, to, true
+			}
+		}
+	}
+	return 0, 0, false
+}
