@@ -1,0 +1,67 @@
+package antigravity
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+)
+
+// catalogue holds what the shared files say about each conversation.
+type catalogue map[string]map[string]string
+
+// of returns the facts about a conversation. Those of an id that is no plain file name are thrown away.
+func (c catalogue) of(id string) map[string]string {
+	facts := c[id]
+	if facts == nil {
+		if facts = map[string]string{}; filepath.IsLocal(id) && id != "." && !strings.ContainsAny(id, `/\`) {
+			c[id] = facts
+		}
+	}
+	return facts
+}
+
+func (s store) catalogue(ctx context.Context, scan *kit.Scan) catalogue {
+	c := catalogue{}
+	scan.Fail(kit.Records(ctx, s.path(historyFile), nil, func(line jsonv.Value) error {
+		facts := c.of(line.Str("conversationId"))
+		facts["history"] = strconv.FormatUint(kit.Hash(facts["history"], string(line.Raw())), 36)
+		facts["workspace"], facts["typed"] = cmp.Or(facts["workspace"], line.Str("workspace")), line.Str("timestamp")
+		return nil
+	}))
+	for workspace, id := range kit.Sidecar(s.path(lastFile)).Fields() {
+		c.of(id.Str())["last"] = workspace
+	}
+	db, err := kit.OpenDB(ctx, s.path(summariesFile))
+	if err != nil {
+		scan.Fail(err)
+		return c
+	}
+	defer db.Close()
+	scan.Fail(db.Each(db.Select("conversation_summaries", "conversation_id title workspace_uris parent_conversation_id"), nil, func(r kit.Row) error {
+		facts := c.of(r.Str("conversation_id"))
+		facts["title"], facts["parent"] = r.Str("title"), r.Str("parent_conversation_id")
+		facts["cwd"] = kit.URIPath(r.JSON("workspace_uris").At(0).Str())
+		return nil
+	}))
+	return c
+}
+
+// readHistory adds the prompts of a conversation that has nothing else to read.
+func (c *conversation) readHistory(ctx context.Context, path, id string) error {
+	return kit.Records(ctx, path, nil, func(line jsonv.Value) error {
+		if line.Str("conversationId") != id {
+			return nil
+		}
+		if c.Time = kit.Time(line.Get("timestamp")); line.Str("type") == "" {
+			c.Prompt(line.Str("display"))
+		} else {
+			c.System(line.Str("display"))
+		}
+		return nil
+	})
+}

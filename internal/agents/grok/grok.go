@@ -1,0 +1,142 @@
+// Package grok reads the sessions of Grok Build: a folder each, with a summary,
+// a log of updates and a chat history that is derived from it.
+package grok
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+)
+
+const (
+	summaryFile = "summary.json"
+	updatesFile = "updates.jsonl"
+	historyFile = "chat_history.jsonl"
+	activeFile  = "active_sessions.json"
+)
+
+type adapter struct{ env agent.Env }
+
+// New returns the adapter.
+func New(env agent.Env) agent.Adapter { return adapter{env} }
+
+func (adapter) Info() agent.Info {
+	return agent.Info{
+		Name: "grok", Title: "Grok Build", Mark: "Gk", Version: 1,
+		Programs: []string{"grok"}, AutoApprove: "--always-approve", Variables: []string{"GROK_HOME"},
+	}
+}
+
+func (a adapter) Roots() []agent.Root { return []agent.Root{a.env.Root("GROK_HOME", ".grok")} }
+
+func namesFile(root agent.Root) string {
+	return filepath.Join(root.Path, "client-state", "session-meta.json")
+}
+
+func (adapter) List(_ context.Context, root agent.Root) ([]agent.Ref, error) {
+	var scan kit.Scan
+	groups := scan.Subdirs(filepath.Join(root.Path, "sessions"))
+	if len(groups) == 0 {
+		return scan.Result()
+	}
+	names := kit.Sidecar(namesFile(root))
+	for _, group := range groups {
+		for _, dir := range scan.Subdirs(group.Path) {
+			in := func(name string) string { return filepath.Join(dir.Path, name) }
+			main := in(updatesFile)
+			if !kit.Exists(main) {
+				main = in(summaryFile)
+			}
+			if ref := scan.Add(dir.Name, main, in(summaryFile), in(historyFile), in("usage.json"), in("signals.json")); ref != nil {
+				if name := names.Str(dir.Name, "customName"); name != "" {
+					ref.Stamp, ref.Data = kit.Mix(ref.Stamp, kit.Hash(name)), map[string]string{"name": name}
+				}
+			}
+		}
+	}
+	return scan.Result()
+}
+
+func (adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agent.Sink) (next []byte, err error) {
+	dir := filepath.Dir(ref.Path)
+	summary, err := kit.Document(filepath.Join(dir, summaryFile))
+	if err != nil && cursor == nil && !kit.Missing(err) {
+		sink.Warn(err.Error())
+	}
+	describe(sink.Header(), ref, summary)
+
+	log := updates{Emitter: kit.Emitter{Sink: sink}, id: ref.ID}
+	if filepath.Base(ref.Path) == updatesFile {
+		if next, err = kit.Fold(ctx, ref.Path, cursor, sink, &log.state, log.step); err != nil {
+			return nil, err
+		}
+		log.flush()
+	} else if cursor != nil {
+		return nil, agent.ErrReread
+	}
+	if sink.Len() == 0 {
+		if err := readHistory(ctx, filepath.Join(dir, historyFile), sink); err != nil && !kit.Missing(err) {
+			return nil, err
+		}
+		if sink.Len() > 0 {
+			next = nil
+		}
+	}
+	if log.billRest(kit.Sidecar(filepath.Join(dir, "usage.json")).Get("session")) {
+		next = nil // a later turn may account for it
+	}
+	return next, nil
+}
+
+func describe(h *agent.Header, ref agent.Ref, summary jsonv.Value) {
+	dir := filepath.Dir(ref.Path)
+	h.Cwd = summary.Str("info", "cwd")
+	if h.Cwd == "" {
+		h.Cwd = groupCwd(filepath.Dir(dir))
+	}
+	h.Branch, h.Model = summary.Str("head_branch"), summary.Str("current_model_id")
+	h.Title, h.AutoTitle = ref.Data["name"], summary.Any("generated_title", "session_summary").Str()
+	if summary.Bool("title_is_manual") {
+		h.Title = cmp.Or(h.Title, h.AutoTitle)
+	}
+	h.Created, h.Updated = kit.Time(summary.Get("created_at")), kit.Time(summary.Any("last_active_at", "updated_at"))
+	signals := kit.Sidecar(filepath.Join(dir, "signals.json"))
+	h.ContextTokens, h.ContextWindow = signals.Int("contextTokensUsed"), signals.Int("contextWindowTokens")
+
+	origin := summary.Str("parent_session_id")
+	if strings.HasPrefix(summary.Str("session_kind"), "subagent") && !summary.IsFalse("hidden") {
+		if h.Parent = cmp.Or(origin, h.Parent); h.Parent == "" {
+			h.Parent = spawner(dir)
+		}
+		h.Hidden = h.Parent == ""
+	} else {
+		h.ForkOf, h.Hidden = origin, summary.Bool("hidden")
+	}
+}
+
+// groupCwd reads the directory that a group is named after. A long one is in a file instead.
+func groupCwd(group string) string {
+	if lines, err := kit.TextLines(filepath.Join(group, ".cwd")); err == nil {
+		return lines[0]
+	}
+	if cwd, err := url.PathUnescape(filepath.Base(group)); err == nil && strings.ContainsAny(cwd, `/\`) {
+		return cwd
+	}
+	return ""
+}
+
+// spawner finds the session whose subagents folder points at the one in dir.
+func spawner(dir string) string {
+	for _, sibling := range new(kit.Scan).Subdirs(filepath.Dir(dir)) {
+		if kit.Exists(filepath.Join(sibling.Path, "subagents", filepath.Base(dir))) {
+			return sibling.Name
+		}
+	}
+	return ""
+}

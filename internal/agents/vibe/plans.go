@@ -1,0 +1,78 @@
+package vibe
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+)
+
+func (a adapter) command(t *agent.Target, root agent.Root, approve, fork bool) (agent.Command, error) {
+	c := agent.Command{Args: kit.AppendIf(nil, approve, a.Info().AutoApprove)}
+	if t != nil {
+		root, c.Args = t.Ref.Root, append(c.Args, "--resume", t.ID)
+	}
+	if root.Kind == kindSaveDir {
+		root = a.home() // whose configuration names the folder
+	}
+	c.Env = kit.SelectHome(a.env, "VIBE_HOME", root.Path, a.env.Abs("~/.vibe"))
+	return c, kit.Continuable(a.Info(), t, fork)
+}
+
+func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
+	return a.command(&t, t.Ref.Root, o.AutoApprove, o.Fork)
+}
+
+// Send leaves the id open even for a known session: some releases answer in a copy of it.
+func (a adapter) Send(r agent.SendRequest) (agent.SendPlan, error) {
+	command, err := a.command(r.Target, r.Root, r.AutoApprove, r.Fork)
+	command.Args = append(command.Args, "--output", "streaming", "--prompt="+r.Prompt)
+	var same string
+	if r.Target != nil {
+		r.Root, r.Cwd, same = r.Target.Ref.Root, cmp.Or(r.Cwd, r.Target.Header.Cwd), r.Target.ID
+	}
+	reported, newcomer := kit.IDField("sessionId"), kit.NewcomerID(a, r)
+	find := func(stdout, stderr []byte) string {
+		return cmp.Or(reported(stdout, stderr), newcomer(stdout, stderr), same)
+	}
+	return agent.SendPlan{Command: command, FindID: find}, err
+}
+
+func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, error) {
+	own := t.Ref.Path
+	if name := filepath.Base(own); name == currentFile || name == messagesFile {
+		own = filepath.Dir(own)
+	}
+	var scan kit.Scan
+	paths, dir := []string{own}, sessionsDir(t.Ref.Root)
+	for _, e := range scan.Dir(dir) { // a copy in an older layout would be listed again
+		if e.Path != own && short(e.Name) == abbreviate(t.ID) && storedID(e) == t.ID {
+			paths = append(paths, e.Path)
+		}
+	}
+	for _, e := range scan.Dir(filepath.Join(dir, ".last_session")) {
+		if id, _ := kit.ReadFile(e.Path); strings.TrimSpace(string(id)) == t.ID {
+			paths = append(paths, e.Path)
+		}
+	}
+	_, err := scan.Result()
+	return agent.Holdings{Paths: paths}, err
+}
+
+func (adapter) Live(_ context.Context, root agent.Root) (live []agent.Live, _ error) {
+	var scan kit.Scan
+	for _, dir := range []string{"active", filepath.Join("unified", "active")} {
+		for _, e := range scan.Dir(filepath.Join(sessionsDir(root), dir)) {
+			if id, ok := strings.CutSuffix(e.Name, ".lock.json"); ok {
+				if pid := int(kit.Sidecar(e.Path).Int("process_id")); pid > 0 && kit.Running(pid) {
+					live = append(live, agent.Live{ID: id, PID: pid})
+				}
+			}
+		}
+	}
+	_, err := scan.Result()
+	return live, err
+}

@@ -1,0 +1,100 @@
+package vscode
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+	"github.com/skein-cli/skein/session"
+)
+
+// addRequest adds one turn. The calls in result.metadata repeat those of the response and are left out.
+func addRequest(sink agent.Sink, request jsonv.Value) {
+	e, h := kit.Emitter{Sink: sink, Time: kit.Time(request.Get("timestamp"))}, sink.Header()
+	if text := kit.Text(request.Get("message")); request.Bool("isSystemInitiated") {
+		e.System(text)
+	} else {
+		e.Prompt(text)
+	}
+	var reply strings.Builder
+	endReply := func() {
+		e.Reply(reply.String())
+		reply.Reset()
+	}
+	for item := range request.Items("response") {
+		switch kind := item.Str("kind"); kind {
+		case "", "markdownContent", "markdownVuln":
+			reply.WriteString(cmp.Or(item.Str("value"), item.Str("content", "value"), item.Str()))
+		case "inlineReference":
+			target := item.Get("inlineReference")
+			file := cmp.Or(target.Str("path"), target.Str("uri", "path"))
+			reply.WriteString(cmp.Or(item.Str("name"), target.Str("name"), file[strings.LastIndexByte(file, '/')+1:]))
+		case "thinking":
+			if text := kit.Text(item.Get("value")); text != "" {
+				endReply()
+				e.Thinking(text)
+			}
+		case "toolInvocationSerialized":
+			endReply()
+			addTool(e, item)
+		case "textEditGroup", "notebookEditGroup":
+			// An edit is shown inside a code fence of its own, which is no prose.
+			if strings.Trim(reply.String(), "`\n ") == "" {
+				reply.Reset()
+			}
+			endReply()
+			e.Result("", kit.Strings(item.Get("edits")), false, uriPath(item.Get("uri")))
+		case "prepareToolInvocation", "undoStop", "codeblockUri", "mcpServersStarting", "progressMessage", "progressTask", "progressTaskSerialized",
+			"confirmation", "elicitation", "elicitationSerialized", "questionCarousel", "command", "warning", "treeData", "workspaceEdit", "hook":
+		default:
+			e.Unknown("response " + kind)
+		}
+	}
+	e.Time = cmp.Or(kit.Time(request.Get("modelState", "completedAt")), e.Time)
+	if strings.Trim(reply.String(), "`\n ") != "" {
+		endReply()
+	}
+	e.System(request.Str("result", "errorDetails", "message"))
+	meta := request.Get("result", "metadata")
+	if summary := meta.Str("summary", "text"); summary != "" {
+		e.Compaction(summary)
+	}
+	h.Model = cmp.Or(meta.Str("resolvedModel"), strings.TrimPrefix(request.Str("modelId"), "copilot/"), h.Model)
+	if usage := (session.Usage{Input: meta.Int("promptTokens"), Output: meta.Int("outputTokens")}); usage.Total() > 0 {
+		// A forked chat keeps its requests' times, and request ids are not always unique without them.
+		e.Bill(agent.Call{ID: request.Str("requestId") + "@" + request.Str("timestamp"), Time: e.Time, Model: h.Model, Usage: usage})
+		h.ContextTokens = usage.Input
+	}
+}
+
+func uriPath(uri jsonv.Value) string {
+	return cmp.Or(uri.Any("fsPath", "path").Str(), kit.URIPath(uri.Str()))
+}
+
+func addTool(e kit.Emitter, item jsonv.Value) {
+	id, data, details := item.Str("toolCallId"), item.Get("toolSpecificData"), item.Get("resultDetails")
+	said := func(field string) string { return cmp.Or(item.Str(field), item.Str(field, "value")) }
+	input := details.Get("input")
+	if command := cmp.Or(data.Str("commandLine", "original"), data.Str("command")); command != "" {
+		input = kit.Arguments("command", command)
+	} else if !input.Has() {
+		var file string
+		for _, uri := range item.Fields("invocationMessage", "uris") {
+			file = cmp.Or(file, uriPath(uri))
+		}
+		input = kit.Arguments("description", said("invocationMessage"), "path", file, "prompt", data.Str("prompt"))
+	}
+	e.Call(id, item.Str("toolId"), input)
+	var outputs []string
+	for part := range details.Items("output") {
+		if part.Bool("isText") || !part.Has("mimeType") {
+			outputs = append(outputs, part.Str("value"))
+		}
+	}
+	output := cmp.Or(data.Str("terminalCommandOutput", "text"), strings.Join(outputs, "\n"), details.Str("output"), data.Str("result"), said("pastTenseMessage"))
+	if failed := details.Bool("isError") || data.Int("terminalCommandState", "exitCode") != 0; output != "" || failed {
+		e.Result(id, output, failed)
+	}
+}
