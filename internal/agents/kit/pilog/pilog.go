@@ -154,3 +154,14 @@ func HeaderID(stdout, _ []byte) string {
 	}
 	return ""
 }
+
+// Header returns the header of the log at path; a missing value if it has none or cannot be read.
+func Header(ctx context.Context, path string) (header jsonv.Value) {
+	_ = kit.Records(ctx, path, nil, func(first jsonv.Value) error {
+		if first.Str("type") == "session" {
+			header = first.Clone()
+		}
+		return kit.Stop
+	})
+	return header
+}

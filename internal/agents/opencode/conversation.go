@@ -1,0 +1,149 @@
+package opencode
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+	"github.com/skein-cli/skein/session"
+)
+
+// record is a message or a part. Every layout has the same JSON for them.
+type record struct {
+	id string
+	jsonv.Value
+}
+
+type conversation struct {
+	sink agent.Sink
+	// revert names where an undo begins. The agent removes the rest only at the next prompt.
+	revert jsonv.Value
+	// undoneFrom is the index of the first message that the undo covers, once known.
+	undoneFrom int
+}
+
+// title drops the placeholder that a session has until a model names it.
+func title(text string) string {
+	for _, prefix := range []string{"New session - ", "Child session - "} {
+		if rest, ok := strings.CutPrefix(text, prefix); ok && !kit.ParseTime(rest).IsZero() {
+			return ""
+		}
+	}
+	return text
+}
+
+func (c *conversation) message(m record, parts []record) {
+	h := c.sink.Header()
+	at := kit.Time(m.Get("time", "created"))
+	// A fork copies its history with the original times.
+	e := kit.Emitter{Sink: c.sink, Time: at, Inherited: !at.IsZero() && at.Before(h.Created)}
+	undoAt := cmp.Or(c.revert.Str("partID"), c.revert.Str("messageID"))
+	if m.id == undoAt {
+		c.undoneFrom = e.Len() + 1
+	}
+	for _, p := range parts {
+		if p.id == undoAt {
+			c.undoneFrom = e.Len() + 1
+		}
+		if p.Has() {
+			part(e, m, p.Value)
+		}
+	}
+	if m.Str("role") == "assistant" {
+		finish(e, m, parts)
+	} else {
+		h.Phase, h.Model = agent.PhaseWorking, cmp.Or(m.Str("model", "modelID"), h.Model)
+	}
+	if c.undoneFrom > 0 && c.undoneFrom <= e.Len() {
+		h.Abandoned = []agent.Span{{First: c.undoneFrom, Last: e.Len()}}
+	}
+}
+
+func part(e kit.Emitter, m record, p jsonv.Value) {
+	switch kind := p.Str("type"); kind {
+	case "text":
+		switch text := p.Str("text"); {
+		case p.Bool("synthetic") || p.Bool("ignored"):
+			e.System(text)
+		case m.Str("role") == "user":
+			e.Prompt(unquote(text))
+		case m.Bool("summary"):
+			e.Compaction(text)
+		default:
+			e.Reply(text)
+		}
+	case "reasoning":
+		e.Thinking(p.Str("text"))
+	case "tool":
+		tool(e, p)
+	case "file":
+		if strings.HasPrefix(p.Str("mime"), "image/") {
+			e.Image(session.Role(cmp.Or(m.Str("role"), "user")), p.Str("mime"), p.Get("url"))
+		} else {
+			e.System("[file " + p.Any("filename", "mime").Str() + "]")
+		}
+	case "subtask":
+		e.System(p.Str("prompt"))
+	case "step-start", "step-finish", "patch", "snapshot", "agent", "retry", "compaction":
+	default:
+		e.Unknown("part " + kind)
+	}
+}
+
+// unquote undoes what "opencode run" does to an argument that has a space.
+func unquote(text string) string {
+	if len(text) < 3 || text[0] != '"' || text[len(text)-1] != '"' || !strings.Contains(text, " ") {
+		return text
+	}
+	inner := text[1 : len(text)-1]
+	if strings.Count(inner, `"`) != strings.Count(inner, `\"`) {
+		return text
+	}
+	return strings.ReplaceAll(inner, `\"`, `"`)
+}
+
+func tool(e kit.Emitter, p jsonv.Value) {
+	id, state := p.Str("callID"), p.Get("state")
+	e.Call(id, p.Str("tool"), state.Get("input"))
+	e.Time = cmp.Or(kit.Time(state.Get("time", "end")), e.Time)
+	switch state.Str("status") {
+	case "completed":
+		e.Result(id, state.Str("output"), state.Int("metadata", "exit") != 0)
+	case "error":
+		e.Result(id, state.Str("error"), true)
+	}
+}
+
+// finish records how an assistant message ended and what it cost.
+func finish(e kit.Emitter, m record, parts []record) {
+	h := e.Header()
+	e.System(cmp.Or(m.Str("error", "data", "message"), m.Str("error", "name")))
+	h.Cwd, h.Model, h.Phase = cmp.Or(h.Cwd, m.Str("path", "cwd")), cmp.Or(m.Str("modelID"), h.Model), agent.PhaseWorking
+	if m.Has("error") || m.Has("time", "completed") && m.Str("finish") != "tool-calls" {
+		h.Phase = agent.PhaseDone
+	}
+	// Older releases made several calls in one message, which then shows only the last one's tokens.
+	calls := slices.DeleteFunc(slices.Clone(parts), func(p record) bool { return p.Str("type") != "step-finish" || !p.Has("tokens") })
+	if len(calls) < 2 {
+		calls = []record{m}
+	}
+	for _, call := range calls {
+		t := call.Get("tokens")
+		usage := session.Usage{Input: t.Int("input"), Output: t.Int("output"), CacheRead: t.Int("cache", "read"), CacheWrite: t.Int("cache", "write")}
+		if reasoningApart(t, usage) {
+			usage.Output += t.Int("reasoning")
+		}
+		h.ContextTokens = cmp.Or(usage.Prompt(), h.ContextTokens)
+		if !e.Inherited && (usage.Total() > 0 || call.Float("cost") > 0) {
+			e.Bill(agent.Call{Time: e.Time, Model: h.Model, Usage: usage, Reasoning: t.Int("reasoning"), CostUSD: call.Float("cost")})
+		}
+	}
+}
+
+// reasoningApart reports whether output leaves reasoning out. Releases that wrote no total included it.
+func reasoningApart(tokens jsonv.Value, usage session.Usage) bool {
+	return tokens.Int("total") > usage.Total() || tokens.Int("reasoning") > usage.Output
+}

@@ -1,0 +1,117 @@
+// Package opencode reads the sessions of OpenCode, from its databases and from the JSON tree that came before them.
+package opencode
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+)
+
+const (
+	dbVariable = "OPENCODE_DB"
+	mainDB     = "opencode.db"
+	// kindDatabase is one database file, rather than the data folder.
+	kindDatabase = "database"
+)
+
+type adapter struct{ env agent.Env }
+
+// New returns the adapter.
+func New(env agent.Env) agent.Adapter { return adapter{env} }
+
+func (adapter) Info() agent.Info {
+	return agent.Info{
+		Name: "opencode", Title: "OpenCode", Mark: "Oc", Version: 1, Programs: []string{"opencode"}, AutoApprove: "--auto",
+		Variables: []string{dbVariable, "XDG_DATA_HOME"}, Markers: []string{"OPENCODE", "OPENCODE_PID"}, Recorded: "1.19.5",
+		Notes: "It allows tools by default; --auto covers those with an ask rule. A fork does not record where it came from.",
+	}
+}
+
+func (a adapter) dataDir() string { return filepath.Join(a.env.DataHome(), "opencode") }
+
+func (a adapter) Roots() []agent.Root {
+	data := agent.Root{Path: a.dataDir(), Override: a.env.Root("XDG_DATA_HOME").Override}
+	path := a.env.Vars[dbVariable]
+	switch {
+	case path == "" || path == ":memory:":
+		return []agent.Root{data}
+	case filepath.IsAbs(path) || path[0] == '~':
+		path = a.env.Abs(path)
+	default:
+		path = filepath.Join(data.Path, path)
+	}
+	return []agent.Root{{Path: path, Kind: kindDatabase, Override: dbVariable}, data}
+}
+
+func isDatabase(root agent.Root) bool {
+	return root.Kind == kindDatabase || filepath.Ext(root.Path) == ".db"
+}
+
+// stores returns the databases under root, the release channel's first, and its JSON trees.
+func stores(scan *kit.Scan, root agent.Root) (databases []string, trees []tree) {
+	if isDatabase(root) {
+		return []string{root.Path}, nil
+	}
+	for _, e := range scan.Dir(root.Path) {
+		switch {
+		case e.Name == mainDB:
+			databases = slices.Insert(databases, 0, e.Path)
+		case strings.HasPrefix(e.Name, "opencode-") && filepath.Ext(e.Name) == ".db":
+			databases = append(databases, e.Path)
+		case e.Name == "storage":
+			trees = slices.Insert(trees, 0, tree{dir: e.Path})
+		case e.Name == "project":
+			for _, project := range scan.Subdirs(e.Path) {
+				trees = append(trees, tree{dir: filepath.Join(project.Path, "storage", "session"), perProject: true})
+			}
+		}
+	}
+	return databases, trees
+}
+
+// Witness takes a tree beside a database for a leftover, in which sessions can go but no longer grow.
+func (adapter) Witness(root agent.Root) (files []string) {
+	var scan kit.Scan
+	databases, trees := stores(&scan, root)
+	if len(databases) == 0 {
+		return nil
+	}
+	for _, path := range databases {
+		files = append(files, kit.DBFiles(path)...)
+	}
+	for _, t := range trees {
+		t.sessions(&scan, func(_, path string) { files = append(files, path) })
+	}
+	return files
+}
+
+func (adapter) List(ctx context.Context, root agent.Root) ([]agent.Ref, error) {
+	var scan kit.Scan
+	databases, trees := stores(&scan, root)
+	for _, path := range databases {
+		scan.Fail(kit.ViewDB(ctx, path, func(db *kit.DB) error { return listDatabase(&scan, db, path) }))
+	}
+	listed := map[string]bool{}
+	for _, ref := range scan.Refs {
+		listed[ref.ID] = true
+	}
+	for _, t := range trees {
+		t.sessions(&scan, func(id, path string) {
+			if !listed[id] {
+				t.add(&scan, id, path)
+			}
+		})
+	}
+	return scan.Result()
+}
+
+func (adapter) Read(ctx context.Context, ref agent.Ref, _ []byte, sink agent.Sink) ([]byte, error) {
+	if t, ok := treeOf(ref); ok {
+		return nil, t.read(ctx, ref, sink)
+	}
+	return nil, kit.ViewDB(ctx, ref.Path, func(db *kit.DB) error { return readDatabase(db, ref.ID, sink) })
+}

@@ -1,0 +1,121 @@
+package opencode
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/agent/agenttest"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+	"github.com/skein-cli/skein/session"
+)
+
+func TestConformance(t *testing.T) { agenttest.Run(t, New) }
+
+func FuzzRead(f *testing.F) { agenttest.Fuzz(f, New) }
+
+const (
+	database = ".local/share/opencode/opencode.db"
+	axolotl  = "ses_d5446be8bffeBqP6kzV9bQs0ku"
+)
+
+func TestStreamingChangesOneSession(t *testing.T) {
+	s := agenttest.Load(t, New, "testdata/database")
+	changed := s.Changed(t, func() {
+		s.SQL(t, database, "UPDATE part SET data = replace(data, 'vermilion', 'red') WHERE session_id = ?", axolotl)
+	})
+	agenttest.Equal(t, changed, []string{axolotl})
+}
+
+func TestUndoAbandonsButStillBills(t *testing.T) {
+	s := agenttest.Load(t, New, "testdata/database")
+	s.SQL(t, database, "UPDATE session SET revert = json_object('messageID', (SELECT max(id) FROM message WHERE session_id = ?1)) WHERE id = ?1", axolotl)
+	got := s.Session(t, axolotl)
+	agenttest.Equal(t, got.Outline(), []string{"user/text: Explain the axolotl cache in one line"})
+	agenttest.Equal(t, got.Usage().Output, 110)
+}
+
+func TestReasoningCountsOnce(t *testing.T) {
+	for tokens, want := range map[string]int64{`"total":15`: 14, `"total":11`: 10, `"total":null`: 10} {
+		var got agenttest.Session
+		finish(kit.Emitter{Sink: &got}, record{Value: jsonv.Of(`{"tokens":{"input":1,"output":10,"reasoning":4,` + tokens + `}}`)}, nil)
+		agenttest.Equal(t, got.Usage().Output, want)
+	}
+}
+
+func TestOnlyRunsQuotesAreRemoved(t *testing.T) {
+	for text, want := range map[string]string{`"say \"hi\""`: `say "hi"`, `"a" or "b"`: `"a" or "b"`, `"word"`: `"word"`} {
+		agenttest.Equal(t, unquote(text), want)
+	}
+}
+
+func TestLeftoverTreeIsListedOnceAndDeletedToo(t *testing.T) {
+	s := agenttest.Load(t, New, "testdata/database")
+	copied := s.Write(t, ".local/share/opencode/storage/session/p/"+axolotl+".json", "{}")
+	s.Write(t, ".local/share/opencode/storage/session/p/ses_gone.json", "{}")
+	held, err := adapter{s.Env}.Holdings(t.Context(), s.Session(t, axolotl).Target())
+	agenttest.Equal(t, err, nil)
+	agenttest.Equal(t, []string{held.Paths[0], held.Rows[0].Table}, []string{copied, "session"})
+	agenttest.Equal(t, *held.Command, agent.Command{Args: []string{"session", "delete", axolotl}})
+	_, err = adapter{s.Env}.Resume(s.Session(t, "ses_gone").Target(), agent.ResumeOptions{})
+	agenttest.Equal(t, errors.As(err, new(*agent.Unsupported)), true)
+}
+
+func TestUnknownSchemaIsNamedAndOthersStillList(t *testing.T) {
+	s := agenttest.Load(t, New, "testdata/database")
+	s.SQL(t, ".local/share/opencode/opencode-next.db", "CREATE TABLE chats(id)")
+	refs, err := s.List(t)
+	if len(refs) != 5 || !strings.Contains(fmt.Sprint(err), "no table session") {
+		t.Errorf("%d sessions, %v", len(refs), err)
+	}
+}
+
+func TestRelativeOverrideLiesInTheDataFolder(t *testing.T) {
+	s := agenttest.Empty(t, New)
+	s.Env.Vars[dbVariable] = "x.db"
+	a := adapter{s.Env}
+	plan, _ := a.Send(agent.SendRequest{Root: a.Roots()[0], Prompt: "a b", AutoApprove: true})
+	agenttest.Equal(t, plan.Command, agent.Command{
+		Args: []string{"run", "--format", "json", "--auto"}, Stdin: "a b", Env: map[string]string{dbVariable: filepath.Join(a.dataDir(), "x.db")},
+	})
+	agenttest.Equal(t, plan.FindID([]byte("log\n{\"sessionID\":\"ses_n\"}\n"), nil), "ses_n")
+}
+
+func TestImportChainsRepliesToPrompts(t *testing.T) {
+	now := time.UnixMilli(1798177112554)
+	plan, err := adapter{}.Import(agent.ImportRequest{Now: now, Cwd: "/p", NewID: func() string { return "0123-4567-89ab-cdef" }, Messages: []session.Message{
+		{Role: session.RoleUser, Text: "q", Time: now}, {Role: session.RoleAssistant, Text: "a", Time: now},
+	}})
+	agenttest.Equal(t, err, nil)
+	agenttest.Equal(t, plan.ID, "ses_d544abe15fff0123456789abcd")
+	messages := jsonv.Of(plan.Files[0].Data).Get("messages")
+	agenttest.Equal(t, messages.At(1).Str("info", "parentID"), messages.At(0).Str("info", "id"))
+	agenttest.Equal(t, plan.Command.Args, []string{"import", plan.Files[0].Path})
+}
+
+// BenchmarkLargeDatabase lists 2,000 sessions, and reads one of them.
+func BenchmarkLargeDatabase(b *testing.B) {
+	s := agenttest.Load(b, New, "testdata/database")
+	s.SQL(b, database, `CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM c WHERE i < 400) SELECT i FROM c;
+		INSERT INTO part SELECT id||i, message_id||i, session_id||i, time_created, time_updated, data FROM part, n;
+		INSERT INTO message SELECT id||i, session_id||i, time_created, time_updated, data FROM message, n;
+		INSERT INTO session (id, project_id, slug, directory, title, version, time_created, time_updated)
+			SELECT id||i, project_id, slug, directory, title, version, time_created, time_updated FROM session, n`)
+	b.Run("list", func(b *testing.B) {
+		for b.Loop() {
+			_, err := s.List(b)
+			agenttest.Equal(b, err, nil)
+		}
+	})
+	b.Run("read", func(b *testing.B) {
+		for b.Loop() {
+			_, err := s.Adapter.Read(b.Context(), agent.Ref{ID: axolotl, Path: filepath.Join(s.Env.Home, database)}, nil, new(agent.Transcript))
+			agenttest.Equal(b, err, nil)
+		}
+	})
+}
