@@ -109,6 +109,11 @@ func URIPath(uri string) string {
 	if path, err := url.PathUnescape(rest); err == nil {
 		rest = path
 	}
+	if path, local := strings.CutPrefix(rest, "localhost/"); local {
+		rest = "/" + path
+	} else if len(rest) > 1 && rest[0] != '/' && rest[1] != ':' {
+		return `\\` + strings.ReplaceAll(rest, "/", `\`) // a Windows share
+	}
 	if len(rest) > 2 && rest[0] == '/' && rest[2] == ':' {
 		return strings.ReplaceAll(rest[1:], "/", `\`)
 	}

@@ -17,7 +17,10 @@ func ParseTime(text string) time.Time {
 		n, _ := strconv.ParseFloat(text, 64)
 		return Epoch(n)
 	}
-	for _, layout := range []string{time.RFC3339Nano, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05", "2006-01-02T15:04:05", time.DateOnly} {
+	for _, layout := range []string{
+		time.RFC3339Nano, "2006-01-02 15:04:05Z07:00", time.DateTime, "2006-01-02T15:04:05",
+		"2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 -0700 MST", time.DateOnly,
+	} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return plausible(t)
 		}

@@ -1,0 +1,26 @@
+package kit
+
+import (
+	"testing"
+)
+
+func TestURIPath(t *testing.T) {
+	for uri, want := range map[string]string{
+		"file:///home/a%20b": "/home/a b", "file:///c%3A/x": `c:\x`, "file://localhost/a": "/a", "file://server/share": `\\server\share`,
+		"file:///100%": "/100%", "vscode-remote://ssh/a": "", "/plain": "/plain",
+	} {
+		if got := URIPath(uri); got != want {
+			t.Errorf("URIPath(%q) = %q, want %q", uri, got, want)
+		}
+	}
+}
+
+func TestUnzstd(t *testing.T) {
+	frame := []byte("\x28\xb5\x2f\xfd\x20\x02\x11\x00\x00hi") // one raw block
+	if got, err := Unzstd(frame); string(got) != "hi" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := Unzstd(frame[:len(frame)-1]); err == nil {
+		t.Error("a cut frame gave no error")
+	}
+}
