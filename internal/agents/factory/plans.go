@@ -1,0 +1,72 @@
+package factory
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+)
+
+func command(root agent.Root, autoApprove bool, args ...string) (agent.Command, error) {
+	c := agent.Command{Args: args}
+	if autoApprove {
+		c.Args = append(c.Args, "--auto", "high")
+	}
+	if root.Override == "" && root.Profile == "" {
+		return c, nil
+	}
+	if filepath.Base(root.Path) != ".factory" {
+		return c, &agent.Unsupported{
+			Reason:     "droid can only use a folder named .factory, not " + root.Path,
+			Suggestion: "rename the folder, or hand the session off",
+		}
+	}
+	c.Env = map[string]string{homeVariable: filepath.Dir(root.Path)}
+	return c, nil
+}
+
+func (adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
+	if o.Fork {
+		return agent.Command{}, &agent.Unsupported{Reason: "droid is only known to fork in a headless run", Suggestion: "send with --fork, then resume the new session"}
+	}
+	return command(t.Ref.Root, o.AutoApprove, "--resume", t.ID)
+}
+
+func (adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
+	root, args := r.Root, []string{"exec", "-o", "json"}
+	switch t := r.Target; {
+	case t == nil:
+	case r.Fork:
+		root, args = t.Ref.Root, append(args, "--fork", t.ID)
+	default:
+		root, args, plan.ID = t.Ref.Root, append(args, "-s", t.ID), t.ID
+	}
+	plan.Command, err = command(root, r.AutoApprove, args...)
+	plan.Command.Stdin, plan.FindID = r.Prompt, reportedID
+	return plan, err
+}
+
+func reportedID(stdout, _ []byte) string {
+	id := jsonv.Of(stdout).Str("session_id")
+	for line := range bytes.Lines(stdout) {
+		id = cmp.Or(id, jsonv.Of(line).Str("session_id"))
+	}
+	return id
+}
+
+func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, error) {
+	held := agent.Holdings{Remains: []string{"A copy that was synced to Factory's servers stays there."}}
+	// An older layout can hold a second copy, which would take the first one's place.
+	root, name, project := t.Ref.Root.Path, filepath.Base(t.Ref.Path), filepath.Base(filepath.Dir(t.Ref.Path))
+	for _, log := range []string{t.Ref.Path, filepath.Join(root, "sessions", name), filepath.Join(root, "projects", project, name)} {
+		if !slices.Contains(held.Paths, log) && (log == t.Ref.Path || kit.Exists(log)) {
+			held.Paths = append(held.Paths, log, settingsPath(log), settingsPath(log)+".bak")
+		}
+	}
+	return held, nil
+}

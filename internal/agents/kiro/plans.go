@@ -1,0 +1,104 @@
+package kiro
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+)
+
+const handOff = "hand the session off to continue from it"
+
+func fromIDE(t agent.Target) bool {
+	layout := t.Ref.Data["layout"]
+	return layout != layoutDatabase && layout != layoutCLI
+}
+
+func chat(root agent.Root, autoApprove bool, args ...string) agent.Command {
+	c := agent.Command{Args: append([]string{"chat"}, args...)}
+	if autoApprove {
+		c.Args = append(c.Args, "--trust-all-tools")
+	}
+	if root.Kind == "" && databaseOf(root) != root.Path && (root.Override != "" || root.Profile != "") {
+		c.Env = map[string]string{homeVariable: root.Path}
+	}
+	return c
+}
+
+func (a adapter) opening(t agent.Target, autoApprove, fork bool) (agent.Command, error) {
+	c := chat(t.Ref.Root, autoApprove, "--resume-id", t.ID)
+	switch {
+	case fromIDE(t):
+		return c, &agent.Unsupported{Reason: "kiro-cli cannot open the sessions of the Kiro IDE", Suggestion: "open it in the IDE, or " + handOff}
+	case fork:
+		return c, &agent.Unsupported{Reason: "kiro-cli has no flag that forks a session", Suggestion: handOff}
+	case t.Ref.Data["layout"] == layoutDatabase && t.Ref.Path != a.ownDatabase():
+		c.Note = "kiro-cli looks for this session in " + a.ownDatabase() + ", not in " + t.Ref.Path + "."
+	}
+	return c, nil
+}
+
+func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
+	return a.opening(t, o.AutoApprove, o.Fork)
+}
+
+// Send gives a new session no FindID: kiro-cli does not print the id.
+func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
+	plan.Command = chat(r.Root, r.AutoApprove)
+	if t := r.Target; t != nil {
+		if t.Ref.Data["layout"] == layoutCLI {
+			return plan, &agent.Unsupported{Reason: "a headless kiro-cli would start a blank session in place of this one", Suggestion: "resume it, or use send --new"}
+		}
+		plan.ID = t.ID
+		plan.Command, err = a.opening(*t, r.AutoApprove, r.Fork)
+	}
+	plan.Command.Args, plan.Command.Stdin = append(plan.Command.Args, "--no-interactive"), r.Prompt
+	return plan, err
+}
+
+// Holdings covers both of the command line's stores, since one id can be in each.
+func (a adapter) Holdings(ctx context.Context, t agent.Target) (held agent.Holdings, err error) {
+	if fromIDE(t) {
+		held.Paths = []string{t.Ref.Path}
+		if t.Ref.Data["layout"] == layoutFolder {
+			held.Paths = append(held.Paths, filepath.Join(filepath.Dir(t.Ref.Path), "session.json"))
+		}
+		held.ReadOnly = &agent.Unsupported{Reason: "the Kiro IDE keeps its own lists of this session", Suggestion: "delete it in the IDE"}
+		return held, nil
+	}
+	home, database := a.home().Path, a.database().Path
+	if t.Ref.Root.Profile != "" {
+		home, database = t.Ref.Root.Path, databaseOf(t.Ref.Root)
+	}
+	dir := filepath.Join(home, "sessions", "cli")
+	if stem := filepath.Join(dir, t.ID); filepath.Dir(stem) == dir && kit.Exists(stem+".jsonl") {
+		held.Base, held.Paths = home, []string{stem + ".jsonl", stem + ".json", stem + ".history"}
+	}
+	err = kit.ViewDB(ctx, database, func(db *kit.DB) error {
+		for _, rows := range ownedRows(db, database, t) {
+			found, err := db.One("SELECT 1 FROM "+rows.Table+" WHERE "+rows.Where, rows.Args...)
+			if err != nil {
+				return err
+			}
+			if found != nil {
+				held.Rows, held.Base = append(held.Rows, rows), enclosing(filepath.Dir(database), held.Base)
+			}
+		}
+		return nil
+	})
+	if kit.Missing(err) {
+		err = nil
+	}
+	return held, err
+}
+
+// enclosing returns the nearest folder that holds both dir and other, which may be empty.
+func enclosing(dir, other string) string {
+	for ; other != "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if rel, err := filepath.Rel(dir, other); err == nil && filepath.IsLocal(rel) {
+			break
+		}
+	}
+	return dir
+}
