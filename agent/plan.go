@@ -138,6 +138,9 @@ type Holdings struct {
 	// Paths are files and folders that the session owns outright; missing ones are ignored.
 	// Those that make the session appear in a listing come first.
 	Paths []string
+	// SecretLine, if set, picks the lines of the files under Paths that may hold credentials.
+	// They are left out of every copy; the agent can resume without them.
+	SecretLine func(line []byte) bool
 	// Rows are its rows in shared databases, those that others refer to first.
 	Rows []Rows
 	// Entries are its parts of shared files.

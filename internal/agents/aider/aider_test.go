@@ -43,6 +43,9 @@ func TestHomeIsWalkedOnlyOnRequest(t *testing.T) {
 	refs, _ := a.List(t.Context(), agent.Root{Path: filepath.Dir(path), Kind: agent.KindProject})
 	agenttest.Equal(t, refs[0].ID, target.ID)
 
+	h, _ := a.Holdings(t.Context(), target)
+	agenttest.Equal(t, []bool{h.SecretLine([]byte("> aider --api-key a=b  ")), h.SecretLine([]byte("#### what is --api-key?  "))}, []bool{true, false})
+
 	plan, _ := a.Send(agent.SendRequest{Target: &target, PromptFile: "f", AutoApprove: true})
 	agenttest.Equal(t, plan.Command.Args, []string{"--restore-chat-history", "--chat-history-file", path, "--yes-always", "--no-pretty", "--no-stream", "--message-file", "f"})
 }

@@ -138,7 +138,7 @@ func (h *history) notice(text string) {
 	switch file, edited := strings.CutPrefix(text, "Applied edit to "); {
 	case label == "Model" || label == "Main model":
 		h.Header().Model, _, _ = strings.Cut(rest, " ")
-	case h.private || strings.Contains(text, "-api-key") || strings.Contains(text, "--set-env"):
+	case h.private || namesKey(text):
 	case label == "Tokens":
 		h.bill(rest)
 	case edited:
@@ -164,4 +164,9 @@ func (h *history) bill(report string) {
 	usage := kit.CacheInclusive(int64(figures["sent"]), int64(figures["received"]), int64(figures["hit"]), int64(figures["write"]))
 	h.Bill(agent.Call{Time: h.Time, Model: h.Header().Model, Usage: usage, CostUSD: figures["message"]})
 	h.Header().ContextTokens = usage.Prompt()
+}
+
+// namesKey reports whether a line of aider's own has an option whose value aider does not mask.
+func namesKey(line string) bool {
+	return strings.Contains(line, "--api-key") || strings.Contains(line, "--set-env") || strings.Contains(line, "- api_key: ") || strings.Contains(line, "- set_env: ")
 }

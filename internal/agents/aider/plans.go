@@ -39,6 +39,7 @@ func (a adapter) Send(r agent.SendRequest) (agent.SendPlan, error) {
 func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, error) {
 	return agent.Holdings{
 		Base: filepath.Dir(t.Ref.Path), Paths: []string{t.Ref.Path},
-		Remains: []string{"Its prompts stay in .aider.input.history."},
+		SecretLine: func(line []byte) bool { return !kit.HasPrefix(string(line), promptMark) && namesKey(string(line)) },
+		Remains:    []string{"Its prompts stay in .aider.input.history."},
 	}, nil
 }

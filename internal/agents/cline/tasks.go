@@ -127,7 +127,11 @@ func (t *task) sent(text string) {
 			return
 		}
 	}
-	if !kit.HasPrefix(text, "<environment_details>", "# task_progress", "# TODO LIST") {
+	switch {
+	case kit.HasPrefix(text, "<environment_details>", "# task_progress", "# TODO LIST"):
+	case t.Len() == 0:
+		t.Prompt(text)
+	default: // the output of a call that was written as XML in the reply
 		t.Result("", text, false)
 	}
 }

@@ -21,6 +21,9 @@ const (
 func readStore(ctx context.Context, path string, e kit.Emitter) error {
 	h := e.Header()
 	h.Cwd = kit.Sidecar(filepath.Join(filepath.Dir(path), "meta.json")).Str("cwd")
+	if wal, err := kit.Stat(path + "-wal"); err == nil && wal.Size > 0 && wal.Modified.After(h.Updated) {
+		h.Updated = wal.Modified
+	}
 	db, err := kit.OpenDB(ctx, path)
 	if err != nil {
 		return err

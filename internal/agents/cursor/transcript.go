@@ -10,7 +10,11 @@ import (
 
 // addMessage adds a message of a JSONL transcript or of store.db, which spell the same blocks differently.
 func addMessage(e kit.Emitter, role string, content jsonv.Value) {
-	say := e.Reply
+	say := func(text string) {
+		if text != "[REDACTED]" { // stands where reasoning was
+			e.Reply(text)
+		}
+	}
 	switch role {
 	case "system":
 		return

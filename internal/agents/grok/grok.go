@@ -21,10 +21,15 @@ const (
 	activeFile  = "active_sessions.json"
 )
 
-type adapter struct{ env agent.Env }
+type adapter struct {
+	env    agent.Env
+	logged *kit.Memo[map[string][]agent.Call]
+}
 
 // New returns the adapter.
-func New(env agent.Env) agent.Adapter { return adapter{env} }
+func New(env agent.Env) agent.Adapter {
+	return adapter{env, new(kit.Memo[map[string][]agent.Call])}
+}
 
 func (adapter) Info() agent.Info {
 	return agent.Info{
@@ -63,7 +68,7 @@ func (adapter) List(_ context.Context, root agent.Root) ([]agent.Ref, error) {
 	return scan.Result()
 }
 
-func (adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agent.Sink) (next []byte, err error) {
+func (a adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agent.Sink) (next []byte, err error) {
 	dir := filepath.Dir(ref.Path)
 	summary, err := kit.Document(filepath.Join(dir, summaryFile))
 	if err != nil && cursor == nil && !kit.Missing(err) {
@@ -90,6 +95,8 @@ func (adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agen
 	}
 	if log.billRest(kit.Sidecar(filepath.Join(dir, "usage.json")).Get("session")) {
 		next = nil // a later turn may account for it
+	} else if log.state.LastID == "" && a.billLogged(context.WithoutCancel(ctx), ref, sink) {
+		next = nil
 	}
 	return next, nil
 }
@@ -139,4 +146,25 @@ func spawner(dir string) string {
 		}
 	}
 	return ""
+}
+
+// billLogged serves older builds, which wrote usage only to a diagnostic log that all sessions share.
+func (a adapter) billLogged(ctx context.Context, ref agent.Ref, sink agent.Sink) bool {
+	path := filepath.Join(ref.Root.Path, "logs", "unified.jsonl")
+	calls := a.logged.Get(func() map[string][]agent.Call {
+		calls := map[string][]agent.Call{}
+		_ = kit.Records(ctx, path, nil, func(line jsonv.Value) error { // without it the usage is unknown
+			if id, n := line.Str("sid"), line.Get("ctx"); line.Str("msg") == "shell.turn.inference_done" {
+				usage := kit.CacheInclusive(n.Int("prompt_tokens"), n.Int("completion_tokens"), n.Int("cached_prompt_tokens"), 0)
+				calls[id] = append(calls[id], agent.Call{Time: kit.Time(line.Get("ts")), Usage: usage, Reasoning: n.Int("reasoning_tokens")})
+			}
+			return nil
+		})
+		return calls
+	}, path)[ref.ID]
+	for _, call := range calls {
+		call.Model = sink.Header().Model
+		sink.Bill(call)
+	}
+	return len(calls) > 0
 }

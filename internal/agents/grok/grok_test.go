@@ -40,11 +40,17 @@ func TestTotalIsNotAddedToTurns(t *testing.T) {
 	s.Write(t, ".grok/sessions/g/a/updates.jsonl", turn, turn)
 	s.Write(t, ".grok/sessions/g/a/usage.json", `{"session":{"inputTokens":25,"outputTokens":3}}`)
 	agenttest.Equal(t, s.Session(t, "a").Usage(), session.Usage{Input: 25, Output: 3})
+
+	s.Write(t, ".grok/sessions/g/old/summary.json", `{}`)
+	const logged = `{"sid":%q,"msg":"shell.turn.inference_done","ctx":{"prompt_tokens":9,"cached_prompt_tokens":7,"completion_tokens":1}}`
+	s.Write(t, ".grok/logs/unified.jsonl", fmt.Sprintf(logged, "old"), fmt.Sprintf(logged, "a"))
+	agenttest.Equal(t, s.Session(t, "old").Usage(), session.Usage{Input: 2, Output: 1, CacheRead: 7})
+	agenttest.Equal(t, s.Session(t, "a").Usage().Output, 3)
 }
 
 func TestPlans(t *testing.T) {
 	s := agenttest.Empty(t, New)
-	a, target := adapter{s.Env}, agent.Target{ID: "x", Ref: agent.Ref{Root: agent.Root{Path: "/work"}}}
+	a, target := s.Adapter.(adapter), agent.Target{ID: "x", Ref: agent.Ref{Root: agent.Root{Path: "/work"}}}
 	command, _ := a.Resume(target, agent.ResumeOptions{AutoApprove: true, Fork: true})
 	agenttest.Equal(t, command, agent.Command{Args: []string{"--always-approve", "--resume", "x", "--fork-session"}, Env: map[string]string{"GROK_HOME": "/work"}})
 	plan, _ := a.Send(agent.SendRequest{Root: a.Roots()[0], PromptFile: "f"})

@@ -20,7 +20,11 @@ func readHistory(ctx context.Context, path string, sink agent.Sink) error {
 		case "compaction_meta":
 			user = e.Compaction
 		default:
-			user = e.System
+			user = func(text string) {
+				if !kit.HasPrefix(text, "<user_info>", "<system-reminder>") {
+					e.System(text)
+				}
+			}
 		}
 		if line.Has("role") {
 			e.OpenAI(line, user)

@@ -91,6 +91,9 @@ func (l *eventLog) agentEvent(event jsonv.Value, at time.Time) {
 				h.Model, h.ContextTokens = model, usage.Prompt()
 			}
 		}
+	case kind == "ContextWindowReportEvent":
+		h.ContextTokens, h.ContextWindow = event.Int("used"), event.Int("size")
+	case kind == "AgentPatchCreatedEvent" || strings.Contains(kind, "Suggestion"): // a patch repeats the changed files
 	case kind == "CurrentDirectoryUpdatedEvent":
 		h.Cwd = cmp.Or(h.Cwd, event.Str("currentDirectory"))
 	case kind == "AgentTaskNameUpdatedEvent":

@@ -1,10 +1,12 @@
 package junie
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/agent/agenttest"
+	"github.com/skein-cli/skein/internal/agents/kit"
 )
 
 func TestConformance(t *testing.T) { agenttest.Run(t, New) }
@@ -45,4 +47,14 @@ func TestSendFindsItsOwnSession(t *testing.T) {
 
 	command, _ := a.Resume(s.Session(t, "session-ours").Target(), agent.ResumeOptions{AutoApprove: true})
 	agenttest.Equal(t, command.Args, []string{"--brave", "--resume", "--session-id=session-ours"})
+}
+
+func TestCopiesOmitTheEnvironment(t *testing.T) {
+	s := agenttest.Load(t, New, "testdata/current")
+	target := s.Session(t, "session-260601-100000-k3vq").Target()
+	h, _ := adapter{s.Env}.Holdings(t.Context(), target)
+	lines, _ := kit.TextLines(target.Ref.Path)
+	for _, line := range lines {
+		agenttest.Equal(t, h.SecretLine([]byte(line)), strings.Contains(line, s.Expect.Secrets[0]))
+	}
 }

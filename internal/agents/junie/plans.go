@@ -1,11 +1,13 @@
 package junie
 
 import (
+	"bytes"
 	"context"
 	"path/filepath"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
 )
 
 func (a adapter) command(t *agent.Target, root agent.Root, approve, fork bool) (agent.Command, error) {
@@ -31,9 +33,14 @@ func (a adapter) Send(r agent.SendRequest) (agent.SendPlan, error) {
 
 func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, error) {
 	dir := filepath.Dir(t.Ref.Path)
-	h := agent.Holdings{Paths: []string{dir}}
+	h := agent.Holdings{Paths: []string{dir}, SecretLine: isEnvironmentDump}
 	if index := filepath.Join(filepath.Dir(dir), indexFile); kit.Exists(index) {
 		h.Entries = []agent.Entries{{Path: index, Match: kit.MatchField("sessionId", t.ID)}}
 	}
 	return h, nil
+}
+
+func isEnvironmentDump(line []byte) bool {
+	const kind = "EnvironmentVariablesUpdatedEvent"
+	return bytes.Contains(line, []byte(kind)) && jsonv.Of(line).Str("event", "agentEvent", "kind") == kind
 }

@@ -86,7 +86,7 @@ func (a *adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink a
 		}
 		return nil, readCLI(ctx, ref.Path, sink)
 	}
-	if h.Cwd = state.Any("cwd", "workDir").Str(); h.Cwd == "" {
+	if h.Cwd = cmp.Or(state.Any("cwd", "workDir").Str(), h.Cwd); h.Cwd == "" {
 		h.Cwd = a.indexedCwd(context.WithoutCancel(ctx), ref)
 	}
 	if h.Parent == "" {

@@ -1,6 +1,7 @@
 package kimi
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -62,6 +63,8 @@ func (w *wire) step(record jsonv.Value) {
 		if keep := max(0, len(prompts)-int(record.Int("count"))); keep < len(prompts) {
 			h.Abandoned, w.state.Prompts = append(h.Abandoned, agent.Span{First: prompts[keep], Last: w.Len()}), prompts[:keep]
 		}
+	case "config.update":
+		h.Cwd = cmp.Or(h.Cwd, record.Str("cwd"))
 	case "llm.request":
 		h.Model, w.state.Named = record.Str("model"), true
 	case "usage.record":

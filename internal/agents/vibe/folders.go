@@ -64,7 +64,7 @@ func storedID(e kit.Entry) string {
 // describe takes only the model from the copy of the configuration, which can hold keys.
 func describe(h *agent.Header, meta jsonv.Value) {
 	h.ID, h.Cwd, h.Branch = meta.Str("session_id"), meta.Str("environment", "working_directory"), meta.Str("git_branch")
-	h.Model, h.ContextTokens = meta.Any("config", "agent_config").Str("active_model"), meta.Int("stats", "context_tokens")
+	h.Model, h.ContextTokens = cmp.Or(meta.Any("config", "agent_config").Str("active_model"), meta.Str("model")), meta.Int("stats", "context_tokens")
 	h.Created, h.Updated = localTime(meta.Str("start_time")), localTime(meta.Str("end_time"))
 	setTitle(h, meta.Str("title"), meta.Str("title_source"))
 }
