@@ -47,14 +47,17 @@ func (e Emitter) Compaction(summary string) {
 
 // Image adds a placeholder for a picture whose data is base64 or a data: URL.
 func (e Emitter) Image(role session.Role, mediaType string, data jsonv.Value) {
-	if head := string(data.Raw()[:min(len(data.Raw()), 64)]); strings.HasPrefix(head, `"data:`) {
+	head := string(data.Raw()[:min(len(data.Raw()), 64)])
+	if strings.HasPrefix(head, `"data:`) {
 		mediaType, _, _ = strings.Cut(strings.ToValidUTF8(head[len(`"data:`):], ""), ";")
 	}
 	e.add(role, session.KindImage, "["+cmp.Or(mediaType, "image")+"]", nil)
-	e.Attach(mediaType, func() string {
-		text := data.Str()
-		return text[strings.IndexByte(text, ',')+1:]
-	})
+	if len(head) > 2 && !strings.Contains(head, "://") && !strings.Contains(head, Omitted) {
+		e.Attach(mediaType, func() string {
+			text := data.Str()
+			return text[strings.IndexByte(text, ',')+1:]
+		})
+	}
 }
 
 // Call adds a tool call. input is its arguments: an object, an object written

@@ -22,6 +22,8 @@ type position struct {
 	Offset int64 // the first byte not yet turned into records
 	Line   int   // newlines before Offset
 	Seen   int64 // damage before this offset has been reported
+	// MidLine reports that Offset follows records of a line that had no newline yet.
+	MidLine bool `json:",omitempty"`
 }
 
 // recordReader turns lines into records, salvaging what it can.
@@ -59,26 +61,25 @@ func (rr *recordReader) read(ctx context.Context, r io.Reader) error {
 		}
 		rr.end += l.size
 		rr.number++
-		if !l.complete {
-			return rr.lastLine(l)
+		if !l.complete && !rr.finished(l) {
+			return nil
 		}
 		if err := rr.line(l); err != nil {
 			return err
 		}
 		if rr.Seen = max(rr.Seen, rr.end); rr.fragment == nil {
-			rr.Offset, rr.Line = rr.end, rr.number
+			if rr.Offset, rr.Line, rr.MidLine = rr.end, rr.number, !l.complete; rr.MidLine {
+				rr.Line--
+			}
 		}
 	}
 }
 
-// lastLine takes a line with no newline only if it is a whole record; otherwise the writer is not done.
-func (rr *recordReader) lastLine(l line) error {
-	v, ok := rr.whole(l.text)
-	if !ok || l.tooLong {
-		return nil
-	}
-	rr.Offset, rr.Line = rr.end, rr.number-1
-	return rr.step(v)
+// finished reports whether a last line that has no newline can be read: it is a whole
+// record, or ends in the NUL bytes that a crash leaves. Otherwise the writer is not done.
+func (rr *recordReader) finished(l line) bool {
+	_, whole := rr.whole(l.text)
+	return !l.tooLong && (whole || bytes.HasSuffix(l.text, []byte{0}))
 }
 
 func (rr *recordReader) whole(text []byte) (jsonv.Value, bool) {
@@ -132,7 +133,7 @@ func (rr *recordReader) rejoin(text []byte) (joined bool, err error) {
 
 // salvage reads records that follow each other on one line, and a whole one that follows a torn one.
 func (rr *recordReader) salvage(text []byte) error {
-	fresh := true // nothing has been taken from this line, so it can be read again later
+	fresh := !rr.MidLine // nothing has been taken from this line, so it can be read again later
 	for len(bytes.TrimSpace(text)) > 0 {
 		v, n, err := rr.parser.Prefix(text)
 		if err == nil && v.IsObject() {
@@ -146,22 +147,27 @@ func (rr *recordReader) salvage(text []byte) error {
 			err = errors.New("not a JSON object")
 		}
 		rr.report("damaged record: %v", err)
-		if v, ok := rr.trailingRecord(text); ok {
+		if v, ok := rr.trailingRecord(text, errors.Is(err, jsonv.ErrTruncated)); ok {
 			return rr.step(v)
 		}
 		if fresh && errors.Is(err, jsonv.ErrTruncated) && len(text) < maxFragmentBytes {
 			rr.fragment, rr.fragments = bytes.Clone(text), 1
-			rr.Line = rr.number - 1
 		}
 		break
 	}
 	return nil
 }
 
-func (rr *recordReader) trailingRecord(text []byte) (jsonv.Value, bool) {
+// trailingRecord finds the whole record at the end of a damaged line. If the line is valid as far
+// as it goes, that could be a part of the torn record, so it must begin with the same key.
+func (rr *recordReader) trailingRecord(text []byte, couldBePart bool) (jsonv.Value, bool) {
+	start := []byte(`{"`)
+	if couldBePart {
+		start = text[:bytes.IndexByte(text, ':')+1]
+	}
 	for range maxFragments {
-		n := bytes.Index(text[1:], []byte(`{"`))
-		if n < 0 {
+		n := bytes.Index(text[1:], start)
+		if n < 0 || len(start) == 0 {
 			break
 		}
 		text = text[1+n:]

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -20,13 +21,19 @@ var (
 
 // touched finds the files that a tool call names, and whether it changes them.
 func touched(tool string, input jsonv.Value) (files []string, writes bool) {
-	if files = patchedFiles(input); len(files) > 0 {
-		return files, true
-	}
 	tool = strings.ToLower(tool)
 	named := func(word string) bool { return strings.Contains(tool, word) }
 	argument := input.Any(fileArguments...)
-	if !argument.Has() || tool == "ls" || slices.ContainsFunc(lookingTools, named) {
+	if !argument.Has() || named("patch") { // a file that is being written may only quote a patch
+		if files = patchedFiles(input, nil); len(files) > 0 {
+			return files, true
+		}
+	}
+	if !argument.Has() {
+		return nil, false
+	}
+	writes = slices.ContainsFunc(writingTools, named)
+	if !writes && (tool == "ls" || slices.ContainsFunc(lookingTools, named)) {
 		return nil, false
 	}
 	add := func(v jsonv.Value) {
@@ -41,22 +48,26 @@ func touched(tool string, input jsonv.Value) (files []string, writes bool) {
 	for item := range argument.Items() {
 		add(item)
 	}
-	return files, len(files) > 0 && slices.ContainsFunc(writingTools, named) && input.Str("command") != "view"
+	return files, len(files) > 0 && writes && input.Str("command") != "view"
 }
 
-// patchedFiles reads the headers of an apply_patch envelope anywhere in the input.
-func patchedFiles(input jsonv.Value) (files []string) {
-	if !strings.Contains(string(input.Raw()), "*** Begin Patch") {
-		return nil
+// patchedFiles adds to files from the headers of an apply_patch envelope anywhere in the input.
+func patchedFiles(input jsonv.Value, files []string) []string {
+	const opener = "*** Begin Patch"
+	if !bytes.Contains(input.Raw(), []byte(opener)) {
+		return files
 	}
 	for item := range input.Items() {
-		files = append(files, patchedFiles(item)...)
+		files = patchedFiles(item, files)
 	}
 	for _, item := range input.Fields() {
-		files = append(files, patchedFiles(item)...)
+		files = patchedFiles(item, files)
 	}
-	// A patch inside program text still has its newlines escaped.
-	for line := range strings.Lines(strings.ReplaceAll(input.Str(), `\n`, "\n")) {
+	text := input.Str()
+	if strings.Contains(text, opener+`\n`) { // inside program text, it is escaped once more
+		text = strings.NewReplacer(`\\`, `\`, `\n`, "\n").Replace(text)
+	}
+	for line := range strings.Lines(text) {
 		for _, header := range patchHeaders {
 			if file, ok := strings.CutPrefix(line, header); ok && !slices.Contains(files, strings.TrimSpace(file)) {
 				files = append(files, strings.TrimSpace(file))
