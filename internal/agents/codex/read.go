@@ -19,6 +19,8 @@ const maxAncestors = 64
 type state struct {
 	// Started reports that the session's own header has passed. Later ones are copies of its ancestors'.
 	Started bool
+	// Damaged reports that a record was lost.
+	Damaged bool `json:",omitempty"`
 	// Origin is the first session of the family whose history this one copied.
 	Origin string `json:",omitempty"`
 	// OwnFrom is the ordinal at which a subagent's own rows begin.
@@ -48,11 +50,21 @@ func (adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agen
 	if strings.HasSuffix(ref.Path, ".json") {
 		err = r.document()
 	} else {
-		next, err = kit.Fold(ctx, ref.Path, cursor, sink, &r.state, r.row)
+		next, err = kit.Fold(ctx, ref.Path, cursor, damageNoter{sink, &r.Damaged}, &r.state, r.row)
 	}
 	r.head.Title = cmp.Or(ref.Data[keyName], r.Name)
 	r.head.Archived = strings.HasPrefix(ref.Path, filepath.Join(ref.Root.Path, archive))
 	return next, err
+}
+
+type damageNoter struct {
+	agent.Sink
+	damaged *bool
+}
+
+func (d damageNoter) Warn(problem string) {
+	*d.damaged = true
+	d.Sink.Warn(problem)
 }
 
 // document reads the earliest layout, one JSON value.
@@ -109,7 +121,7 @@ func (r *reader) header(meta jsonv.Value) error {
 		return r.replay(meta.Get("history_base"))
 	}
 	// With its own header lost, the first one of a fork's log is its parent's.
-	if r.Started || r.Len() > 0 && id != r.ref.ID {
+	if r.Started || r.Damaged && id != r.ref.ID {
 		if id != "" && id != cmp.Or(h.ID, r.ref.ID) {
 			r.Origin, h.ForkOf = id, cmp.Or(h.ForkOf, id)
 		}

@@ -1,0 +1,2 @@
+summary: |-
+  Two turns
