@@ -36,6 +36,15 @@ func TestDatabaseAlone(t *testing.T) {
 	agenttest.Equal(t, got.Usage().Output, 120)
 }
 
+func TestRepeatedStepIndex(t *testing.T) {
+	s := agenttest.Empty(t, New)
+	s.Write(t, home+"brain/a/.system_generated/logs/transcript.jsonl",
+		`{"step_index":0,"type":"USER_INPUT","content":"go"}`,
+		`{"step_index":0,"source":"MODEL","type":"RUN_COMMAND","content":"running"}`,
+		`{"step_index":0,"source":"MODEL","type":"RUN_COMMAND","content":"done"}`)
+	agenttest.Equal(t, s.Session(t, "a").Outline(), []string{"user/text: go", "tool/tool_result: done"})
+}
+
 func TestHistoryIDCannotLeaveTheStore(t *testing.T) {
 	s := agenttest.Empty(t, New)
 	s.Write(t, home+historyFile, `{"display":"x","conversationId":".."}`, `{"display":"x","conversationId":"a/../../b"}`)

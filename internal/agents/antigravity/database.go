@@ -10,7 +10,7 @@ import (
 	"github.com/skein-cli/skein/session"
 )
 
-// Step types. The numbers in this file are protocol buffer fields, whose names are not published.
+// Step types. The other numbers in this file are protocol buffer fields.
 const (
 	stepPrompt     = 14
 	stepReply      = 15

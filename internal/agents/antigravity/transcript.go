@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,17 +35,21 @@ func fingerprint(prompt string) string {
 }
 
 func (c *conversation) readTranscript(ctx context.Context, path string) error {
-	steps := map[int64]jsonv.Value{} // lines can be out of order, and a step can be written again
-	var index int64
+	var steps []jsonv.Value
+	type identity struct{ index, kind, created string }
+	places := map[identity]int{} // a step that was running is written again when it is done
 	err := kit.Records(ctx, path, c.Warn, func(step jsonv.Value) error {
-		if index++; step.Has("step_index") {
-			index = step.Int("step_index")
+		id := identity{step.Str("step_index"), step.Str("type"), step.Str("created_at")}
+		if i, ok := places[id]; ok && id.index != "" {
+			steps[i] = step.Clone()
+		} else {
+			places[id], steps = len(steps), append(steps, step.Clone())
 		}
-		steps[index] = step.Clone()
 		return nil
 	})
-	for _, index := range slices.Sorted(maps.Keys(steps)) {
-		c.step(index, steps[index])
+	slices.SortStableFunc(steps, func(a, b jsonv.Value) int { return cmp.Compare(a.Int("step_index"), b.Int("step_index")) })
+	for _, step := range steps {
+		c.step(step.Int("step_index"), step)
 	}
 	return err
 }

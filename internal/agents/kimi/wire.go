@@ -80,6 +80,7 @@ func (w *wire) step(record jsonv.Value) {
 		h.Phase = agent.PhaseWorking
 	case "turn.ended", "turn.cancel":
 		h.Phase = agent.PhaseDone
+	case "context.undone", "context.update_token_count":
 	default:
 		family, _, _ := strings.Cut(kind, ".")
 		switch family {

@@ -118,7 +118,7 @@ func addMessage(sink agent.Sink, message jsonv.Value) {
 	switch role := message.Str("role"); {
 	case role == "tool":
 		e.Result(message.Str("tool_call_id"), text, kit.HasPrefix(text, "<tool_error>"))
-	case message.Str("context_boundary") == "compaction":
+	case message.Str("context_boundary") == "compaction" || message.Bool("injected") && kit.HasPrefix(text, "You are continuing a trajectory"):
 		e.Compaction(text)
 	case message.Bool("injected"):
 		e.System(text)
