@@ -16,17 +16,13 @@ func opening(t agent.Target, fork bool) []string {
 	if t.Ref.Root.Profile != "" || t.Header.Cwd == "" {
 		args = []string{"--session", t.Ref.Path}
 	}
-	if fork {
-		args = append(args, "--fork-session")
-	}
+	args = kit.AppendIf(args, fork, "--fork-session")
 	return args
 }
 
 func (adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
 	args := opening(t, o.Fork)
-	if o.AutoApprove {
-		args = append(args, "--yolo")
-	}
+	args = kit.AppendIf(args, o.AutoApprove, "--yolo")
 	return agent.Command{Args: args}, nil
 }
 
@@ -37,9 +33,7 @@ func (adapter) Send(r agent.SendRequest) (agent.SendPlan, error) {
 			plan.ID = r.Target.ID
 		}
 	}
-	if r.AutoApprove {
-		args = append(args, "--yolo")
-	}
+	args = kit.AppendIf(args, r.AutoApprove, "--yolo")
 	plan.Command = agent.Command{Args: args, Stdin: r.Prompt}
 	return plan, nil
 }

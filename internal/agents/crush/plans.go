@@ -24,9 +24,7 @@ func opening(t agent.Target, cwd string, fork bool) ([]string, error) {
 
 func (adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
 	args, err := opening(t, o.Cwd, o.Fork)
-	if o.AutoApprove {
-		args = append(args, "--yolo")
-	}
+	args = kit.AppendIf(args, o.AutoApprove, "--yolo")
 	return agent.Command{Args: args}, err
 }
 

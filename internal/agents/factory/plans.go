@@ -1,22 +1,17 @@
 package factory
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
-	"github.com/skein-cli/skein/internal/jsonv"
 )
 
 func command(root agent.Root, autoApprove bool, args ...string) (agent.Command, error) {
 	c := agent.Command{Args: args}
-	if autoApprove {
-		c.Args = append(c.Args, "--auto", "high")
-	}
+	c.Args = kit.AppendIf(c.Args, autoApprove, "--auto", "high")
 	if root.Override == "" && root.Profile == "" {
 		return c, nil
 	}
@@ -47,16 +42,8 @@ func (adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
 		root, args, plan.ID = t.Ref.Root, append(args, "-s", t.ID), t.ID
 	}
 	plan.Command, err = command(root, r.AutoApprove, args...)
-	plan.Command.Stdin, plan.FindID = r.Prompt, reportedID
+	plan.Command.Stdin, plan.FindID = r.Prompt, kit.IDField("session_id")
 	return plan, err
-}
-
-func reportedID(stdout, _ []byte) string {
-	id := jsonv.Of(stdout).Str("session_id")
-	for line := range bytes.Lines(stdout) {
-		id = cmp.Or(id, jsonv.Of(line).Str("session_id"))
-	}
-	return id
 }
 
 func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, error) {

@@ -47,9 +47,7 @@ func (a adapter) opening(t agent.Target, autoApprove bool, args ...string) (agen
 
 func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
 	c, err := a.opening(t, o.AutoApprove, "session")
-	if o.Fork {
-		c.Args = append(c.Args, "--fork")
-	}
+	c.Args = kit.AppendIf(c.Args, o.Fork, "--fork")
 	return c, err
 }
 
@@ -79,17 +77,16 @@ func printedID(stdout, _ []byte) string {
 }
 
 func (a adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
-	type object = map[string]any
-	var messages []object
+	var messages []kit.Object
 	for _, m := range r.Messages {
-		messages = append(messages, object{
-			"role": m.Role, "created": m.Time.Unix(), "content": []object{{"type": "text", "text": m.Text}},
-			"metadata": object{"userVisible": true, "agentVisible": true},
+		messages = append(messages, kit.Object{
+			"role": m.Role, "created": m.Time.Unix(), "content": []kit.Object{{"type": "text", "text": m.Text}},
+			"metadata": kit.Object{"userVisible": true, "agentVisible": true},
 		})
 	}
-	data, err := json.Marshal(object{
+	data, err := json.Marshal(kit.Object{
 		"id": "imported", "working_dir": r.Cwd, "name": r.Title, "created_at": kit.Timestamp(r.Now), "updated_at": kit.Timestamp(r.Now),
-		"extension_data": object{}, "message_count": len(messages), "conversation": messages,
+		"extension_data": kit.Object{}, "message_count": len(messages), "conversation": messages,
 	})
 	path := filepath.Join(r.TempDir, "session.json")
 	c, refused := a.command(r.Root, false, "session", "import", path)

@@ -42,9 +42,7 @@ func check(t agent.Target, fork bool) error {
 
 func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
 	c := a.command(t.Ref.Root, "--resume", t.ID)
-	if o.AutoApprove {
-		c.Args = append(c.Args, "--yolo")
-	}
+	c.Args = kit.AppendIf(c.Args, o.AutoApprove, "--yolo")
 	return c, check(t, o.Fork)
 }
 
@@ -53,9 +51,7 @@ func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
 	if t := r.Target; t != nil {
 		c, plan.ID, err = a.command(t.Ref.Root, "chat", "-Q", "--resume", t.ID), t.ID, check(*t, r.Fork)
 	}
-	if r.AutoApprove {
-		c.Args = append(c.Args, "--yolo")
-	}
+	c.Args = kit.AppendIf(c.Args, r.AutoApprove, "--yolo")
 	// Only newer releases read a prompt from stdin.
 	if len(r.Prompt) > maxArgument || strings.Contains(r.Prompt, "\x00") {
 		c.Args, c.Stdin = append(c.Args, "--query-file", "-"), r.Prompt

@@ -17,9 +17,7 @@ func fromIDE(t agent.Target) bool {
 
 func chat(root agent.Root, autoApprove bool, args ...string) agent.Command {
 	c := agent.Command{Args: append([]string{"chat"}, args...)}
-	if autoApprove {
-		c.Args = append(c.Args, "--trust-all-tools")
-	}
+	c.Args = kit.AppendIf(c.Args, autoApprove, "--trust-all-tools")
 	if root.Kind == "" && databaseOf(root) != root.Path && (root.Override != "" || root.Profile != "") {
 		c.Env = map[string]string{homeVariable: root.Path}
 	}

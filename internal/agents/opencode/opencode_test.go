@@ -86,16 +86,30 @@ func TestRelativeOverrideLiesInTheDataFolder(t *testing.T) {
 	agenttest.Equal(t, plan.FindID([]byte("log\n{\"sessionID\":\"ses_n\"}\n"), nil), "ses_n")
 }
 
-func TestImportChainsRepliesToPrompts(t *testing.T) {
+func TestImportUsesAModelThatTheAgentHas(t *testing.T) {
 	now := time.UnixMilli(1798177112554)
-	plan, err := adapter{}.Import(agent.ImportRequest{Now: now, Cwd: "/p", NewID: func() string { return "0123-4567-89ab-cdef" }, Messages: []session.Message{
-		{Role: session.RoleUser, Text: "q", Time: now}, {Role: session.RoleAssistant, Text: "a", Time: now},
-	}})
-	agenttest.Equal(t, err, nil)
-	agenttest.Equal(t, plan.ID, "ses_d544abe15fff0123456789abcd")
-	messages := jsonv.Of(plan.Files[0].Data).Get("messages")
-	agenttest.Equal(t, messages.At(1).Str("info", "parentID"), messages.At(0).Str("info", "id"))
-	agenttest.Equal(t, plan.Command.Args, []string{"import", plan.Files[0].Path})
+	importInto := func(s *agenttest.Store) (agent.ImportPlan, error) {
+		return adapter{s.Env}.Import(agent.ImportRequest{
+			Root: s.Adapter.Roots()[0], Now: now, Cwd: s.Env.Cwd, NewID: func() string { return "0123-4567-89ab-cdef" },
+			Messages: []session.Message{{Role: session.RoleUser, Text: "q", Time: now}, {Role: session.RoleAssistant, Text: "a", Time: now}},
+		})
+	}
+	fresh := agenttest.Empty(t, New)
+	_, err := importInto(fresh)
+	agenttest.Equal(t, errors.As(err, new(*agent.Unsupported)), true)
+
+	fresh.Write(t, ".config/opencode/opencode.jsonc", "// mine", `{"model":"router/maker/m"}`)
+	for s, model := range map[*agenttest.Store]string{fresh: "maker/m", agenttest.Load(t, New, "testdata/database"): "claude-sonnet-4-5"} {
+		plan, err := importInto(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		messages := jsonv.Of(plan.Files[0].Data).Get("messages")
+		agenttest.Equal(t, messages.At(0).Str("info", "model", "modelID"), model)
+		agenttest.Equal(t, messages.At(1).Str("info", "parentID"), messages.At(0).Str("info", "id"))
+		agenttest.Equal(t, plan.ID, "ses_d544abe15fff0123456789abcd")
+		agenttest.Equal(t, plan.Command.Args, []string{"import", plan.Files[0].Path})
+	}
 }
 
 // BenchmarkLargeDatabase lists 2,000 sessions, and reads one of them.

@@ -1,14 +1,12 @@
 package opencode
 
 import (
-	"bytes"
 	"context"
 	"path/filepath"
 	"slices"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
-	"github.com/skein-cli/skein/internal/jsonv"
 )
 
 // command runs the agent on the database at path, or on its own choice if path is empty.
@@ -46,9 +44,7 @@ func (a adapter) opening(t agent.Target, fork bool, args ...string) (agent.Comma
 
 func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
 	c, err := a.opening(t, o.Fork)
-	if o.AutoApprove {
-		c.Args = append(c.Args, "--auto")
-	}
+	c.Args = kit.AppendIf(c.Args, o.AutoApprove, "--auto")
 	return c, err
 }
 
@@ -59,21 +55,10 @@ func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
 	} else if plan.Command, err = a.opening(*r.Target, r.Fork, run...); !r.Fork {
 		plan.ID = r.Target.ID
 	}
-	if r.AutoApprove {
-		plan.Command.Args = append(plan.Command.Args, "--auto")
-	}
+	plan.Command.Args = kit.AppendIf(plan.Command.Args, r.AutoApprove, "--auto")
 	// A prompt given as an argument would reach the model inside quotes.
-	plan.Command.Stdin, plan.FindID = r.Prompt, eventID
+	plan.Command.Stdin, plan.FindID = r.Prompt, kit.IDField("sessionID")
 	return plan, err
-}
-
-func eventID(stdout, _ []byte) string {
-	for line := range bytes.Lines(stdout) {
-		if id := jsonv.Of(line).Str("sessionID"); id != "" {
-			return id
-		}
-	}
-	return ""
 }
 
 // Holdings covers every database and tree of the root: migration leaves copies behind.

@@ -21,30 +21,13 @@ func selecting(root agent.Root) map[string]string {
 	return nil
 }
 
-func opening(t agent.Target, fork bool) []string {
-	if fork {
-		return []string{"--fork", t.Ref.Path}
-	}
-	return []string{"--resume", t.Ref.Path}
-}
+var program = pilog.Program{Open: "--resume", Selecting: selecting}
 
 func (adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
-	return agent.Command{Args: opening(t, o.Fork), Env: selecting(t.Ref.Root)}, nil
+	return program.Resume(t, o.Fork), nil
 }
 
-func (adapter) Send(r agent.SendRequest) (agent.SendPlan, error) {
-	plan := agent.SendPlan{
-		Command: agent.Command{Args: []string{"-p", "--mode", "json"}, Env: selecting(r.Root), Stdin: r.Prompt},
-		FindID:  pilog.HeaderID, AlwaysApproves: true,
-	}
-	if t := r.Target; t != nil {
-		plan.Command.Args, plan.Command.Env = append(plan.Command.Args, opening(*t, r.Fork)...), selecting(t.Ref.Root)
-		if !r.Fork {
-			plan.ID = t.ID
-		}
-	}
-	return plan, nil
-}
+func (adapter) Send(r agent.SendRequest) (agent.SendPlan, error) { return program.Send(r), nil }
 
 func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, error) {
 	artifacts := artifactsDir(t.Ref.Root)

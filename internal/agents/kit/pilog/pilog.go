@@ -145,16 +145,6 @@ func List(scan *kit.Scan, dir string, depth int) {
 	})
 }
 
-// HeaderID picks the session's id out of the output of --mode json, which starts with the header.
-func HeaderID(stdout, _ []byte) string {
-	for line := range strings.Lines(string(stdout)) {
-		if v := jsonv.Of(line); v.Str("type") == "session" {
-			return v.Str("id")
-		}
-	}
-	return ""
-}
-
 // Header returns the header of the log at path; a missing value if it has none or cannot be read.
 func Header(ctx context.Context, path string) (header jsonv.Value) {
 	_ = kit.Records(ctx, path, nil, func(first jsonv.Value) error {
