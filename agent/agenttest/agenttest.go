@@ -14,7 +14,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +42,7 @@ func Run(t *testing.T, newAdapter New) {
 		}{
 			{"expected", checkExpected},
 			{"plans", checkPlans},
+			{"deleted", checkDeleted},
 			{"cut and completed", checkCuts},
 			{"replaced", checkReplaced},
 			{"as Windows saves it", checkWindowsText},
@@ -72,11 +72,11 @@ type Store struct {
 	Expect  Expect
 }
 
-// Empty returns a store with nothing in its home folder.
+// Empty returns a store with nothing in its home folder. It has Linux's layout on every system, as recorded stores do.
 func Empty(t testing.TB, newAdapter New) *Store {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	env := agent.Env{Home: home, Cwd: home, OS: runtime.GOOS, Vars: map[string]string{}}
+	env := agent.Env{Home: home, Cwd: home, OS: "linux", Vars: map[string]string{}}
 	return &Store{Env: env, Adapter: newAdapter(env)}
 }
 

@@ -9,9 +9,6 @@ import (
 	"github.com/skein-cli/skein/internal/agents/kit"
 )
 
-// maxArgument is what fits on a command line on every system.
-const maxArgument = 24 << 10
-
 func (a adapter) command(root agent.Root, args ...string) agent.Command {
 	var c agent.Command
 	home, profile := splitProfile(root.Path)
@@ -53,7 +50,7 @@ func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
 	}
 	c.Args = kit.AppendIf(c.Args, r.AutoApprove, "--yolo")
 	// Only newer releases read a prompt from stdin.
-	if len(r.Prompt) > maxArgument || strings.Contains(r.Prompt, "\x00") {
+	if !kit.FitsArgument(r.Prompt) {
 		c.Args, c.Stdin = append(c.Args, "--query-file", "-"), r.Prompt
 	} else {
 		c.Args = append(c.Args, "--query="+r.Prompt)

@@ -1,6 +1,7 @@
 package kiro
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/skein-cli/skein/agent"
@@ -38,6 +39,24 @@ func TestWhatEachStoreCanDo(t *testing.T) {
 		if resumeErr == nil {
 			agenttest.Equal(t, resume, agent.Command{Args: []string{"chat", "--resume-id", target.ID, "--trust-all-tools"}})
 		}
+	}
+}
+
+func TestNewSessionIsFoundByItsPrompt(t *testing.T) {
+	s := agenttest.Load(t, New, "testdata/database")
+	plan, _ := s.Adapter.(adapter).Send(agent.SendRequest{Root: s.Adapter.Roots()[0], Cwd: "/p", Prompt: "-x"})
+	agenttest.Equal(t, plan.Command.Args, []string{"chat", "--no-interactive", "--", "-x"})
+	for id, prompt := range map[string]string{"ours": "-x", "theirs": "other"} {
+		s.SQL(t, ".local/share/kiro-cli/data.sqlite3", "INSERT INTO conversations_v2 VALUES ('/p', ?, ?, 1, 1)", id, `{"history":[[{"content":{"Prompt":{"prompt":"`+prompt+`"}}},{}]]}`)
+	}
+	agenttest.Equal(t, plan.FindID(nil, nil), "ours")
+}
+
+func TestLocations(t *testing.T) {
+	for system, want := range map[string]string{
+		"darwin": "/h/Library/Application Support/kiro-cli/data.sqlite3", "windows": "/h/AppData/Local/Kiro-Cli/data.sqlite3",
+	} {
+		agenttest.Equal(t, filepath.ToSlash(New(agent.Env{Home: "/h", OS: system}).Roots()[1].Path), want)
 	}
 }
 

@@ -18,7 +18,7 @@ func listLogs(scan *kit.Scan, dir string) {
 		for _, e := range scan.Dir(folder.Path) {
 			if id, ok := strings.CutSuffix(e.Name, ".jsonl"); ok && folder.Name == "cli" {
 				add(scan, layoutCLI, id, e.Path, cliSidecar(e.Path))
-			} else if e.IsDir && strings.HasPrefix(e.Name, "sess_") {
+			} else if e.IsDir && strings.HasPrefix(e.Name, "sess") {
 				add(scan, layoutFolder, e.Name, filepath.Join(e.Path, "messages.jsonl"), filepath.Join(e.Path, "session.json"))
 			}
 		}
@@ -127,10 +127,10 @@ func readFolder(ctx context.Context, path string, cursor []byte, sink agent.Sink
 			e.Prompt(kit.Text(p.Get("content")))
 			h.Phase = agent.PhaseWorking
 		case "assistant":
-			if text := kit.Text(p.Get("content")); p.Str("operationType") == "Reasoning" {
-				e.Thinking(text)
-			} else {
+			if text := kit.Text(p.Get("content")); p.Str("operationType") != "Reasoning" {
 				e.Reply(text)
+			} else if text != "..." { // stands for reasoning that is stored only as a signature
+				e.Thinking(text)
 			}
 		case "tool_call":
 			e.Call(p.Str("toolCallId"), p.Str("toolName"), p.Any("args", "input", "arguments"))

@@ -41,17 +41,24 @@ func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, e
 	return a.opening(t, o.AutoApprove, o.Fork)
 }
 
-// Send gives a new session no FindID: kiro-cli does not print the id.
 func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
-	plan.Command = chat(r.Root, r.AutoApprove)
-	if t := r.Target; t != nil {
-		if t.Ref.Data["layout"] == layoutCLI {
-			return plan, &agent.Unsupported{Reason: "a headless kiro-cli would start a blank session in place of this one", Suggestion: "resume it, or use send --new"}
-		}
+	switch t := r.Target; {
+	case t == nil:
+		plan.Command = chat(r.Root, r.AutoApprove)
+		// kiro-cli prints no id, and a headless session always lands in its database.
+		r.Root = agent.Root{Path: a.ownDatabase(), Kind: layoutDatabase}
+		plan.FindID = kit.NewcomerID(a, r)
+	case t.Ref.Data["layout"] == layoutCLI:
+		err = &agent.Unsupported{Reason: "a headless kiro-cli would start a blank session in place of this one", Suggestion: "resume it, or use send --new"}
+	default:
 		plan.ID = t.ID
 		plan.Command, err = a.opening(*t, r.AutoApprove, r.Fork)
 	}
-	plan.Command.Args, plan.Command.Stdin = append(plan.Command.Args, "--no-interactive"), r.Prompt
+	if plan.Command.Args = append(plan.Command.Args, "--no-interactive"); kit.FitsArgument(r.Prompt) {
+		plan.Command.Args = append(plan.Command.Args, "--", r.Prompt)
+	} else {
+		plan.Command.Stdin = r.Prompt
+	}
 	return plan, err
 }
 
@@ -80,7 +87,7 @@ func (a adapter) Holdings(ctx context.Context, t agent.Target) (held agent.Holdi
 				return err
 			}
 			if found != nil {
-				held.Rows, held.Base = append(held.Rows, rows), enclosing(filepath.Dir(database), held.Base)
+				held.Rows, held.Base = append(held.Rows, rows), kit.Enclosing(filepath.Dir(database), held.Paths...)
 			}
 		}
 		return nil
@@ -89,14 +96,4 @@ func (a adapter) Holdings(ctx context.Context, t agent.Target) (held agent.Holdi
 		err = nil
 	}
 	return held, err
-}
-
-// enclosing returns the nearest folder that holds both dir and other, which may be empty.
-func enclosing(dir, other string) string {
-	for ; other != "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if rel, err := filepath.Rel(dir, other); err == nil && filepath.IsLocal(rel) {
-			break
-		}
-	}
-	return dir
 }

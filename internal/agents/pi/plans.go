@@ -26,7 +26,11 @@ func selecting(root agent.Root) map[string]string {
 var program = pilog.Program{Open: "--session", Selecting: selecting}
 
 func (adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, error) {
-	return program.Resume(t, o.Fork), nil
+	c := program.Resume(t, o.Fork)
+	if !o.Fork && o.Cwd != "" && o.Cwd != t.Header.Cwd {
+		c.Note = "Pi runs this session's tools in " + t.Header.Cwd + " wherever it starts; fork the session to move it."
+	}
+	return c, nil
 }
 
 func (adapter) Send(r agent.SendRequest) (agent.SendPlan, error) { return program.Send(r), nil }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/agents/kit/pilog"
 )
 
@@ -27,7 +28,14 @@ func (adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, err
 	return program.Resume(t, o.Fork), nil
 }
 
-func (adapter) Send(r agent.SendRequest) (agent.SendPlan, error) { return program.Send(r), nil }
+func (a adapter) Send(r agent.SendRequest) (agent.SendPlan, error) {
+	plan := program.Send(r)
+	// An argument is the documented way, but the .cmd shim on Windows would cut it at a newline.
+	if kit.FitsArgument(r.Prompt) && a.env.OS != "windows" {
+		plan.Command.Args, plan.Command.Stdin = append(plan.Command.Args, "--", r.Prompt), ""
+	}
+	return plan, nil
+}
 
 func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, error) {
 	artifacts := artifactsDir(t.Ref.Root)

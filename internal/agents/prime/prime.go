@@ -160,8 +160,5 @@ func (a adapter) Live(ctx context.Context, root agent.Root) ([]agent.Live, error
 }
 
 func leaseName(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	return fmt.Sprintf("%x.lock", sha256.Sum256([]byte(path)))
+	return fmt.Sprintf("%x.lock", sha256.Sum256([]byte(kit.RealPath(path))))
 }

@@ -15,7 +15,7 @@ func FuzzRead(f *testing.F) { agenttest.Fuzz(f, New) }
 const database = ".local/share/zed/threads/threads.db"
 
 func TestMentionsAndRequestTotals(t *testing.T) {
-	s := agenttest.Empty(t, func(env agent.Env) agent.Adapter { env.OS = "linux"; return New(env) })
+	s := agenttest.Empty(t, New)
 	s.SQL(t, database, `CREATE TABLE threads(id, data_type, data, folder_paths, folder_paths_order);
 		INSERT INTO threads VALUES ('t', 'json', ?, '/a' || char(10) || '/b', '1,0')`,
 		`{"cumulative_token_usage":{},"request_token_usage":{"u":{"input_tokens":7}},"messages":["Resume",{"Later":{}},
