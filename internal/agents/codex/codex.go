@@ -1,7 +1,8 @@
 // Package codex reads and drives the OpenAI Codex CLI.
 //
 // A session is one rollout, a log that holds most messages twice: as an item
-// for the model and as an event for the screen. Its name is in session_index.jsonl.
+// for the model and as an event for the screen. A revert starts a further
+// rollout that refers to the part it keeps. Names are in session_index.jsonl.
 package codex
 
 import (
@@ -19,7 +20,12 @@ const (
 	autoApprove  = "--dangerously-bypass-approvals-and-sandbox"
 	archive      = "archived_sessions"
 	nameIndex    = "session_index.jsonl"
-	keyName      = "name" // in a ref's Data
+)
+
+// The keys of a ref's Data.
+const (
+	keyName    = "name"
+	keyEarlier = "earlier" // the files of a reverted session before its current one, with NUL between
 )
 
 type adapter struct{ env agent.Env }
@@ -47,55 +53,20 @@ func (adapter) List(ctx context.Context, root agent.Root) ([]agent.Ref, error) {
 		names[entry.Str("id")] = entry.Str("thread_name")
 		return nil
 	}))
-	eachRollout(&scan, root.Path, func(id, path string) {
-		if ref, name := scan.Add(id, path), names[id]; ref != nil && name != "" {
-			ref.Stamp, ref.Data = kit.Mix(ref.Stamp, kit.Hash(name)), map[string]string{keyName: name}
-		}
-	})
-	return scan.Result()
-}
-
-// eachRollout visits every copy of every session, the plain one before the compressed.
-func eachRollout(scan *kit.Scan, root string, visit func(id, path string)) {
-	var packed []kit.Entry
-	for _, dir := range []string{"sessions", archive} {
-		scan.Walk(filepath.Join(root, dir), 4, func(e kit.Entry) {
-			if id := rolloutID(e.Name); id != "" && strings.HasSuffix(e.Name, ".zst") {
-				packed = append(packed, e)
-			} else if id != "" {
-				visit(id, e.Path)
+	all := rollouts(&scan, root.Path)
+	reverted := revertedThreads(all)
+	for _, file := range all {
+		segments := reverted[file.thread]
+		var earlier []string
+		if n := len(segments); n > 0 {
+			if earlier = segments[:n-1]; file.Path != segments[n-1] {
+				continue
 			}
-		})
-	}
-	for _, e := range packed {
-		visit(rolloutID(e.Name), e.Path)
-	}
-}
-
-// copiesOf returns the files that hold a session, preferred first.
-func copiesOf(scan *kit.Scan, root, id string) (paths []string) {
-	eachRollout(scan, root, func(found, path string) {
-		if found == id {
-			paths = append(paths, path)
 		}
-	})
-	return paths
-}
-
-// rolloutID returns the id in a rollout's file name, or "" for any other file.
-func rolloutID(name string) string {
-	name, ok := strings.CutPrefix(strings.TrimSuffix(name, ".zst"), "rollout-")
-	ext := filepath.Ext(name)
-	if !ok || ext != ".jsonl" && ext != ".json" {
-		return ""
+		if ref, name := scan.Add(file.thread, file.Path, earlier...), names[file.thread]; ref != nil && (name != "" || len(earlier) > 0) {
+			ref.Stamp = kit.Mix(ref.Stamp, kit.Hash(name))
+			ref.Data = map[string]string{keyName: name, keyEarlier: strings.Join(earlier, "\x00")}
+		}
 	}
-	name = strings.TrimSuffix(name, ext)
-	const date, dateTime = len("2006-01-02-"), len("2006-01-02T15-04-05-")
-	switch {
-	case len(name) > dateTime && name[date-1] == 'T':
-		return name[dateTime:]
-	case len(name) > date && name[4] == '-' && name[date-1] == '-':
-		return name[date:]
-	}
-	return name
+	return scan.Result()
 }

@@ -22,7 +22,7 @@ func TestConformance(t *testing.T) { agenttest.Run(t, New) }
 
 func FuzzRead(f *testing.F) { agenttest.Fuzz(f, New) }
 
-const rollouts = ".codex/sessions/2025/09/01/rollout-2025-09-01T10-00-00-"
+const day = ".codex/sessions/2025/09/01/rollout-2025-09-01T10-00-00-"
 
 func constructed(t *testing.T) *agenttest.Store {
 	return agenttest.Load(t, New, "testdata/constructed")
@@ -64,11 +64,32 @@ func TestForkByReference(t *testing.T) {
 func TestForksThatReferToEachOther(t *testing.T) {
 	s := agenttest.Empty(t, New)
 	for id, other := range map[string]string{"a": "b", "b": "a"} {
-		s.Write(t, rollouts+id+".jsonl",
+		s.Write(t, day+id+".jsonl",
 			fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q,"history_base":{"thread_id":%q,"end_ordinal_exclusive":9}}}`, id, other),
 			fmt.Sprintf(`{"type":"event_msg","payload":{"type":"agent_message","message":%q}}`, id))
 	}
 	agenttest.Equal(t, s.Session(t, "a").Outline(), []string{"assistant/text: b", "assistant/text: a"})
+}
+
+func TestRevertsAreOneSession(t *testing.T) {
+	s := agenttest.Empty(t, New)
+	segment := func(suffix, base string, first int, replies ...string) {
+		rows := []string{fmt.Sprintf(`{"ordinal":%d,"type":"session_meta","payload":{"id":"t","history_base":%s}}`, first, base)}
+		for _, reply := range replies {
+			rows = append(rows,
+				fmt.Sprintf(`{"ordinal":%d,"type":"event_msg","payload":{"type":"agent_message","message":%q}}`, first+len(rows), reply),
+				fmt.Sprintf(`{"ordinal":%d,"type":"token_usage_record","payload":{"response_id":%q,"usage":{"output_tokens":1}}}`, first+len(rows)+1, reply))
+		}
+		s.Write(t, day+"t"+suffix+".jsonl", rows...)
+	}
+	segment("", "null", 0, "a", "b")
+	segment("_r1", `{"thread_id":"t","end_ordinal_exclusive":3}`, 3, "c", "d")
+	segment("_r2", `{"thread_id":"r1","end_ordinal_exclusive":6}`, 6, "e")
+	got := s.Session(t, "t")
+	agenttest.Equal(t, got.Outline(), []string{"assistant/text: a", "assistant/text: c", "assistant/text: e"})
+	agenttest.Equal(t, []int{len(s.Sessions(t)), got.Len(), len(got.Calls), len(plantest.Holdings(t, s, "t").Paths)}, []int{1, 5, 5, 3})
+	segment("_r3", "null", 0, "f")
+	agenttest.Equal(t, s.Session(t, "t").Outline(), []string{"assistant/text: f"})
 }
 
 func TestCodeModeAndCompaction(t *testing.T) {
@@ -88,7 +109,7 @@ func TestCompressedCopies(t *testing.T) {
 	plain := s.Session(t, "undone")
 	data, _ := os.ReadFile(plain.Ref.Path)
 	encoder, _ := zstd.NewWriter(nil)
-	s.Write(t, rollouts+"undone.jsonl.zst", string(encoder.EncodeAll(data, nil)))
+	s.Write(t, day+"undone.jsonl.zst", string(encoder.EncodeAll(data, nil)))
 	agenttest.Equal(t, s.Session(t, "undone").Ref.Path, plain.Ref.Path)
 	agenttest.Equal(t, len(plantest.Holdings(t, s, "undone").Paths), 2)
 	agenttest.Equal(t, os.Remove(plain.Ref.Path), nil)
@@ -106,7 +127,7 @@ func TestIndexOnlyAddsNames(t *testing.T) {
 
 func TestDamagedHeaderBeforeTheParents(t *testing.T) {
 	s := agenttest.Empty(t, New)
-	s.Write(t, rollouts+"own.jsonl", `{"type":"session_me`, `{"type":"session_meta","payload":{"id":"parent"}}`,
+	s.Write(t, day+"own.jsonl", `{"type":"session_me`, `{"type":"session_meta","payload":{"id":"parent"}}`,
 		`{"type":"event_msg","payload":{"type":"user_message","message":"still here"}}`)
 	got := s.Session(t, "own")
 	agenttest.Equal(t, got.Outline(), []string{"user/text: still here"})

@@ -11,7 +11,6 @@ import (
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
-	"github.com/skein-cli/skein/internal/jsonv"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -107,12 +106,14 @@ func modelProvider(root string) (string, error) {
 func (a adapter) Holdings(ctx context.Context, t agent.Target) (agent.Holdings, error) {
 	var scan kit.Scan
 	root := t.Ref.Root.Path
-	h := agent.Holdings{
-		Paths:   copiesOf(&scan, root, t.Ref.ID),
-		Remains: []string{"Prompts typed in the terminal stay in history.jsonl."},
+	h := agent.Holdings{Remains: []string{"Prompts typed in the terminal stay in history.jsonl."}}
+	for _, file := range rollouts(&scan, root) {
+		if file.thread == t.Ref.ID {
+			h.Paths = append(h.Paths, file.Path)
+		}
 	}
 	if index := filepath.Join(root, nameIndex); kit.Exists(index) {
-		h.Entries = []agent.Entries{{Path: index, Match: func(_ string, line []byte) bool { return jsonv.Of(line).Str("id") == t.ID }}}
+		h.Entries = []agent.Entries{{Path: index, Match: kit.MatchField("id", t.ID)}}
 	}
 	for _, e := range scan.Dir(filepath.Join(root, "shell_snapshots")) {
 		if strings.HasPrefix(e.Name, t.ID+".") {

@@ -12,9 +12,6 @@ import (
 	"github.com/skein-cli/skein/internal/jsonv"
 )
 
-// maxAncestors bounds a chain of forks.
-const maxAncestors = 64
-
 // state is what a read carries over to the next.
 type state struct {
 	// Started reports that the session's own header has passed. Later ones are copies of its ancestors'.
@@ -43,13 +40,15 @@ type reader struct {
 	ancestors []string
 	// turns holds, for each live turn of this read, the number of messages before it.
 	turns []int
+	// segments follows the rows of a reverted session's earlier files; it is nil for other sessions.
+	segments *kit.Tree
 }
 
 func (adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agent.Sink) (next []byte, err error) {
 	r := reader{Emitter: kit.Emitter{Sink: sink}, ctx: ctx, head: sink.Header(), ref: ref, resumed: cursor != nil}
 	if strings.HasSuffix(ref.Path, ".json") {
 		err = r.document()
-	} else {
+	} else if err = r.earlierSegments(); err == nil {
 		next, err = kit.Fold(ctx, ref.Path, cursor, damageNoter{sink, &r.Damaged}, &r.state, r.row)
 	}
 	r.head.Title = cmp.Or(ref.Data[keyName], r.Name)
@@ -97,7 +96,7 @@ func (r *reader) row(row jsonv.Value) error {
 		r.usageRecord(payload)
 	case "compacted":
 		r.compacted(payload.Str("message"))
-	case "world_state", "inter_agent_communication", "inter_agent_communication_metadata", "session_state":
+	case "world_state", "dynamic_tools_updated", "security_risk_score", "inter_agent_communication", "inter_agent_communication_metadata":
 	case "": // before rows had an envelope
 		if row.Has("id") {
 			return r.header(row)
@@ -119,6 +118,9 @@ func (r *reader) header(meta jsonv.Value) error {
 	if len(r.ancestors) > 0 {
 		r.EventsLead = meta.Str("history_mode") == "paginated"
 		return r.replay(meta.Get("history_base"))
+	}
+	if r.Started && id == r.ref.ID && r.ref.Data[keyEarlier] != "" {
+		return r.revert(meta.Get("history_base"))
 	}
 	// With its own header lost, the first one of a fork's log is its parent's.
 	if r.Started || r.Damaged && id != r.ref.ID {
@@ -146,32 +148,6 @@ func (r *reader) header(meta jsonv.Value) error {
 	}
 	r.OwnFrom, r.EventsLead = meta.Int("subagent_history_start_ordinal"), meta.Str("history_mode") == "paginated"
 	return nil
-}
-
-// replay adds the history that a fork refers to instead of copying it.
-func (r *reader) replay(base jsonv.Value) error {
-	id, end := base.Str("thread_id"), base.Int("end_ordinal_exclusive")
-	if id == "" || id == r.ref.ID || slices.Contains(r.ancestors, id) || len(r.ancestors) == maxAncestors {
-		return nil
-	}
-	paths := copiesOf(new(kit.Scan), r.ref.Root.Path, id)
-	if len(paths) == 0 {
-		r.Warn("the history before the fork is in session " + id + ", which is gone")
-		return nil
-	}
-	r.ancestors = append(r.ancestors, id)
-	var count int64
-	err := kit.Records(r.ctx, paths[0], nil, func(row jsonv.Value) error {
-		if count++; cmp.Or(row.Int("ordinal"), count-1) >= end {
-			return kit.Stop
-		}
-		return r.row(row)
-	})
-	r.release()
-	if r.ancestors = r.ancestors[:len(r.ancestors)-1]; err != nil {
-		r.Warn("cannot read the history before the fork: " + err.Error())
-	}
-	return r.ctx.Err()
 }
 
 func (r *reader) settings(turn jsonv.Value) {
@@ -255,20 +231,4 @@ func (r *reader) completed(item jsonv.Value) {
 	case "CommandExecution", "FileChange":
 		r.effect(item.Str("id"), item)
 	}
-}
-
-// rollBack abandons the last count turns.
-func (r *reader) rollBack(count int64) error {
-	if r.resumed {
-		return agent.ErrReread
-	}
-	if count <= 0 || len(r.turns) == 0 {
-		return nil
-	}
-	r.release()
-	keep := len(r.turns) - int(min(count, int64(len(r.turns))))
-	undone := agent.Span{First: r.turns[keep] + 1, Last: r.Len()}
-	earlier := slices.DeleteFunc(r.head.Abandoned, func(s agent.Span) bool { return s.First >= undone.First })
-	r.turns, r.head.Abandoned = r.turns[:keep], append(earlier, undone)
-	return nil
 }

@@ -54,10 +54,7 @@ func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, e
 }
 
 func movedFrom(own, cwd string) bool {
-	if resolved, err := filepath.EvalSymlinks(cwd); err == nil && resolved == own {
-		return false
-	}
-	return own != "" && cwd != "" && !strings.EqualFold(filepath.Clean(own), filepath.Clean(cwd))
+	return own != "" && cwd != "" && !strings.EqualFold(kit.RealPath(own), kit.RealPath(cwd))
 }
 
 func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {

@@ -19,7 +19,7 @@ import (
 const maxUnpacked = 64 << 30
 
 // Stop ends [Records] early without an error.
-var Stop = errors.New("stop reading") //nolint:revive,staticcheck // a signal, like fs.SkipAll
+var Stop = errors.New("stop reading") //nolint:staticcheck // a signal, like fs.SkipAll
 
 // logCursor is a position, what proves that the file up to it is the same, and the fold's state.
 type logCursor struct {

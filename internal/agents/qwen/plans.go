@@ -99,9 +99,13 @@ func (a adapter) Holdings(ctx context.Context, t agent.Target) (agent.Holdings, 
 }
 
 // Live reads the list of running processes, or in releases without one the marker beside each log.
-func (adapter) Live(_ context.Context, root agent.Root) ([]agent.Live, error) {
+func (a adapter) Live(_ context.Context, root agent.Root) ([]agent.Live, error) {
 	var scan kit.Scan
-	registry, suffix := filepath.Join(root.Path, "sessions"), ".json"
+	home := root.Path
+	if root.Override == runtimeVariable { // the list does not move with the sessions
+		home = a.env.Root(homeVariable, ".qwen").Path
+	}
+	registry, suffix := filepath.Join(home, "sessions"), ".json"
 	markers := scan.Dir(registry)
 	if !kit.Exists(registry) {
 		suffix = ".runtime.json"

@@ -149,7 +149,8 @@ func (r *reader) system(row jsonv.Value) error {
 		}
 	case "ui_telemetry", "attribution_snapshot", "file_history_snapshot", "at_command", "parent_session", "session_source", "session_model",
 		"goal_runtime", "goal_state", "agent_bootstrap", "agent_launch_prompt", "branch_checkpoint", "turn_result",
-		"session_artifact_event", "session_artifact_snapshot", "user_text_elements":
+		"session_artifact_event", "session_artifact_snapshot", "session_sources_snapshot", "user_text_elements",
+		"agent_session_ready", "background_task_completed", "goal_turn_end", "omni_recall":
 	default:
 		r.Unknown("system " + subtype)
 	}
