@@ -142,7 +142,7 @@ func TestCommands(t *testing.T) {
 	agenttest.Equal(t, plantest.Resume(s, target, agent.ResumeOptions{AutoApprove: true}), "resume base "+autoApprove)
 	agenttest.Equal(t, plantest.Resume(s, target, agent.ResumeOptions{Fork: true}), "fork base")
 	agenttest.Equal(t, plantest.Resume(s, s.Session(t, "undone").Target(), agent.ResumeOptions{}), "refused: Codex does not open an archived session")
-	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Root: agent.Root{Path: "/work"}}, started), "CODEX_HOME=/work exec --json --skip-git-repo-check - -> made")
+	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Root: agent.Root{Path: "/profile"}}, started), "CODEX_HOME=/profile exec --json --skip-git-repo-check - -> made")
 	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target}, ""), "exec resume --skip-git-repo-check base - -> base")
 	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target, Fork: true}, started), "exec fork --json --skip-git-repo-check base - -> made")
 }

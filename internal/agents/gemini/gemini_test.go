@@ -57,9 +57,9 @@ func TestDamagedHeader(t *testing.T) {
 
 func TestBothVariables(t *testing.T) {
 	env := agenttest.Empty(t, New).Env
-	env.Vars = map[string]string{homeVariable: "~/work", rootVariable: "~/other"}
+	env.Vars = map[string]string{homeVariable: "~/profile", rootVariable: "~/other"}
 	roots := New(env).Roots()
-	agenttest.Equal(t, []string{roots[0].Path, roots[1].Path}, []string{filepath.Join(env.Home, "work", ".gemini"), filepath.Join(env.Home, "other")})
+	agenttest.Equal(t, []string{roots[0].Path, roots[1].Path}, []string{filepath.Join(env.Home, "profile", ".gemini"), filepath.Join(env.Home, "other")})
 }
 
 func TestCommands(t *testing.T) {
@@ -70,7 +70,7 @@ func TestCommands(t *testing.T) {
 	agenttest.Equal(t, plantest.Resume(s, target, agent.ResumeOptions{Cwd: "/moved"}), "refused: "+errMoved.Reason)
 	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target}, ""), "--resume batches -> batches")
 	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target, Fork: true}, `{"session_id":"made"}`), file+" --output-format stream-json -> made")
-	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Root: agent.Root{Path: "/work/.gemini"}}, ""), "GEMINI_CLI_HOME=/work --session-id NEW -> NEW")
+	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Root: agent.Root{Path: "/profile/.gemini"}}, ""), "GEMINI_CLI_HOME=/profile --session-id NEW -> NEW")
 	target.Ref.Root.Path = "/other"
 	agenttest.Equal(t, plantest.Resume(s, target, agent.ResumeOptions{}), file)
 	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target}, ""), "refused: "+errForeign.Reason)

@@ -46,10 +46,10 @@ func TestCommands(t *testing.T) {
 	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target}, ""), "--resume rewound -> rewound")
 	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target, Fork: true}, `{"session_id":"made"}`),
 		"--resume rewound --fork-session --output-format stream-json -> made")
-	work := agent.SendRequest{Root: agent.Root{Path: "/work"}}
-	agenttest.Equal(t, plantest.Send(t, s, work, ""), "QWEN_HOME=/work --session-id NEW -> NEW")
+	work := agent.SendRequest{Root: agent.Root{Path: "/profile"}}
+	agenttest.Equal(t, plantest.Send(t, s, work, ""), "QWEN_HOME=/profile --session-id NEW -> NEW")
 	s.Env.Vars[runtimeVariable] = "/run"
-	agenttest.Equal(t, plantest.Send(t, s, work, ""), "QWEN_RUNTIME_DIR=/work --session-id NEW -> NEW")
+	agenttest.Equal(t, plantest.Send(t, s, work, ""), "QWEN_RUNTIME_DIR=/profile --session-id NEW -> NEW")
 }
 
 func TestImport(t *testing.T) {
