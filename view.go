@@ -10,6 +10,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/catalog"
 	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/labels"
 	"github.com/skein-cli/skein/internal/refresh"
 	"github.com/skein-cli/skein/internal/registry"
 	"github.com/skein-cli/skein/internal/search"
@@ -33,7 +34,7 @@ type view struct {
 	meta   Meta
 	now    time.Time
 
-	labels labelSet
+	labels labels.Set
 	// open holds the sessions that are running, by agent and native id, for the agents asked about so far.
 	open map[string]map[string]agent.Live
 }

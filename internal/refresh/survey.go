@@ -15,6 +15,9 @@ import (
 	"github.com/skein-cli/skein/internal/registry"
 )
 
+// kindKept is the [index.Source] kind of a session that is read from its kept copy.
+const kindKept = "kept"
+
 // job is one session to read.
 type job struct {
 	agent  *registry.Agent
