@@ -22,6 +22,7 @@ import (
 	"github.com/skein-cli/skein/internal/agents"
 	"github.com/skein-cli/skein/internal/config"
 	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/price"
 	"github.com/skein-cli/skein/internal/registry"
 )
 
@@ -53,6 +54,7 @@ type shared struct {
 	dirs    config.Dirs
 	config  *config.Config
 	agents  registry.Registry
+	prices  *price.Table
 
 	opening sync.Mutex
 	file    *index.File
@@ -76,6 +78,9 @@ func Open(o Options) (*Client, error) {
 	c.refreshes.turn = make(chan struct{}, 1)
 	if c.config, err = config.Load(c.dirs.Config); err == nil {
 		c.agents, err = registry.New(env, agents.All, o.Adapters, c.config)
+	}
+	if err == nil {
+		c.prices, err = price.New(c.config)
 	}
 	if err != nil {
 		return nil, invalidConfig(err)

@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func (a *app) countCommands() []*cobra.Command { return nil }
+func (a *app) countCommands() []*cobra.Command {
+	return []*cobra.Command{a.usageCommand(), a.statsCommand()}
+}

@@ -34,6 +34,7 @@ CREATE TABLE texts (id INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE segments (id INTEGER PRIMARY KEY, part INTEGER, generation INTEGER, docs BLOB);
 CREATE TABLE blocks (segment INTEGER, last BLOB, data BLOB);
 CREATE INDEX blocks_by_term ON blocks (segment, last);
+CREATE TABLE journal (number INTEGER PRIMARY KEY, change BLOB);
 CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB);`
 
 // Deleted text is overwritten, so that a purge leaves none of it in free pages.

@@ -27,6 +27,8 @@ type View interface {
 	Chunk(key int64, index int) ([]Body, error)
 	// Detail returns the rest of a session's description.
 	Detail(key int64) (*Detail, error)
+	// BillPages returns a session's pages from number from on that were written after generation since.
+	BillPages(key int64, from int, since int64) ([]BillPage, error)
 	Close()
 }
 
@@ -210,7 +212,7 @@ func Document(value any) ([]byte, error) {
 	return pack.Compress(data), err
 }
 
-// BillPages returns a session's pages from number from on that were written after generation since.
+// BillPages implements [View].
 func (r *Reader) BillPages(key int64, from int, since int64) (pages []BillPage, err error) {
 	var p BillPage
 	err = r.each(`SELECT page, ids, data FROM bills WHERE session = $1 AND page >= $2 AND generation > $3 ORDER BY page`,

@@ -3,6 +3,7 @@ package refresh
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -42,6 +43,9 @@ func retire(t *index.Tx, e *index.Entry, moved bool) error {
 		if err := keepAccounts(t, e, !moved); err != nil {
 			return err
 		}
+	}
+	if err := journalGone(t, e); err != nil {
+		return err
 	}
 	return t.Remove(e.Key)
 }
@@ -107,7 +111,7 @@ func (r *Refresher) settle(ctx context.Context, result *Result) error {
 				return err
 			}
 		}
-		return t.SetNote(ledgerNote, state)
+		return errors.Join(t.TrimJournal(), t.SetNote(ledgerNote, state))
 	})
 }
 

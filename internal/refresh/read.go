@@ -53,9 +53,25 @@ func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Res
 		o.Progress(progress)
 	}
 	var repositories sync.Map
+	known := sync.OnceValue(func() map[index.Identity]*index.Entry {
+		byIdentity := map[index.Identity]*index.Entry{}
+		for _, e := range p.snapshot.Entries {
+			if !e.Erased {
+				byIdentity[e.Identity()] = e
+			}
+		}
+		return byIdentity
+	})
+	store := func(t *index.Tx, out outcome) error {
+		err := write(t, out, known)
+		if err == nil {
+			done(out)
+		}
+		return err
+	}
 	for jobs, size := p.jobs, firstWave; len(jobs) > 0; size *= waveGrowth {
 		wave := jobs[:min(size, len(jobs))]
-		if err := r.readWave(ctx, wave, &repositories, done); err != nil {
+		if err := r.readWave(ctx, wave, &repositories, store); err != nil {
 			return err
 		}
 		if jobs = jobs[len(wave):]; len(jobs) > 0 {
@@ -70,7 +86,7 @@ func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Res
 func (j *job) weight() int64 { return j.ref.Size + 4096 }
 
 // readWave reads on every core and writes on one.
-func (r *Refresher) readWave(ctx context.Context, jobs []*job, repositories *sync.Map, done func(outcome)) error {
+func (r *Refresher) readWave(ctx context.Context, jobs []*job, repositories *sync.Map, store func(*index.Tx, outcome) error) error {
 	queue := make(chan *job, len(jobs))
 	for _, j := range jobs {
 		queue <- j
@@ -100,7 +116,7 @@ func (r *Refresher) readWave(ctx context.Context, jobs []*job, repositories *syn
 		})
 	}
 	go func() { readers.Wait(); close(outcomes) }()
-	group.Go(func() error { return r.writeAll(ctx, outcomes, done) })
+	group.Go(func() error { return r.writeAll(ctx, outcomes, store) })
 	err := group.Wait()
 	for out := range outcomes {
 		out.spool.close()
@@ -176,7 +192,7 @@ func failed(j *job, failure error) outcome {
 	return out
 }
 
-func (r *Refresher) writeAll(ctx context.Context, outcomes <-chan outcome, done func(outcome)) error {
+func (r *Refresher) writeAll(ctx context.Context, outcomes <-chan outcome, store func(*index.Tx, outcome) error) error {
 	for out := range outcomes {
 		// An index in memory has no room for readers beside a writer, so its transactions wait for nothing.
 		patience := commitEvery
@@ -185,11 +201,10 @@ func (r *Refresher) writeAll(ctx context.Context, outcomes <-chan outcome, done 
 		}
 		err := r.Index.Update(ctx, func(t *index.Tx) error {
 			for due, more := time.After(patience), true; more; {
-				err := write(t, out)
+				err := store(t, out)
 				if out.spool.close(); err != nil {
 					return err
 				}
-				done(out)
 				select {
 				case <-due:
 					return nil
@@ -205,7 +220,8 @@ func (r *Refresher) writeAll(ctx context.Context, outcomes <-chan outcome, done 
 	return nil
 }
 
-func write(t *index.Tx, out outcome) error {
+// write stores one read. known gives the sessions as they were before this refresh.
+func write(t *index.Tx, out outcome, known func() map[index.Identity]*index.Entry) error {
 	e, old := out.write.Entry, out.job.old
 	if e == nil {
 		return nil
@@ -219,6 +235,17 @@ func write(t *index.Tx, out outcome) error {
 	}
 	if t.AddChore(choreLedger); out.restarted || e.Copies {
 		t.AddChore(choreCopies + e.Agent)
+	}
+	if old == nil {
+		// A session that moved, or a second copy of one, is no news unless it differs.
+		if old = known()[e.Identity()]; old != nil {
+			if e.Revision = old.Revision; old.Digest != e.Digest {
+				e.Revision++
+			}
+		}
+	}
+	if err := journal(t, old, e); err != nil {
+		return err
 	}
 	return t.Put(out.write)
 }

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/postings"
@@ -176,7 +177,9 @@ func (r *run) readDoc(c *candidate, d int32) error {
 				return
 			}
 			c.read.own = c.read.own || !inherited
-			c.read.offer(scoredMatch{session.Match{Index: m.Index, Role: m.Role, Kind: m.Kind, SessionID: doc.row.ID()}, score * share}, func(match *session.Match) {
+			c.read.offer(scoredMatch{session.Match{Index: m.Index, SessionID: doc.row.ID()}, score * share}, func(match *session.Match) {
+				// The message shares the loader's memory, which the next document overwrites.
+				match.Role, match.Kind = session.Role(strings.Clone(string(m.Role))), session.Kind(strings.Clone(string(m.Kind)))
 				match.Snippet, match.Highlights = snippet(text, r.reader.spans, window)
 			})
 		})
