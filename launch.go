@@ -88,14 +88,27 @@ func (c *Client) lookPath(name string) string {
 	return ""
 }
 
-// fillArgs fills the placeholders of configured arguments. A value stays one argument, whatever it holds.
-func fillArgs(args []string, t agent.Target, cwd, prompt string) []string {
-	replacer := strings.NewReplacer("{id}", t.ID, "{path}", t.Ref.Path, "{cwd}", cwd, "{prompt}", prompt)
-	filled := make([]string, len(args))
-	for i, arg := range args {
-		filled[i] = replacer.Replace(arg)
+// configuredCommand fills the placeholders of configured arguments. A value stays one
+// argument, whatever it holds. A prompt that has no placeholder goes to stdin.
+func configuredCommand(a *registry.Agent, args []string, t agent.Target, o agent.ResumeOptions, prompt string) (agent.Command, error) {
+	if o.Fork {
+		return agent.Command{}, &agent.Unsupported{Reason: a.Name + " has arguments of its own in config.toml, which cannot fork", Suggestion: "Continue it without --fork."}
 	}
-	return filled
+	command := agent.Command{Stdin: prompt}
+	replacer := strings.NewReplacer("{id}", t.ID, "{path}", t.Ref.Path, "{cwd}", o.Cwd, "{prompt}", prompt)
+	for _, arg := range args {
+		if command.Args = append(command.Args, replacer.Replace(arg)); strings.Contains(arg, "{prompt}") {
+			command.Stdin = ""
+		}
+	}
+	if o.AutoApprove && strings.HasPrefix(a.AutoApprove, "-") {
+		end := slices.Index(args, "--")
+		if end < 0 {
+			end = len(args)
+		}
+		command.Args = slices.Insert(command.Args, end, strings.Fields(a.AutoApprove)...)
+	}
+	return command, nil
 }
 
 // Command returns the process that carries out a launch, with no shell between and no streams attached.

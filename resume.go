@@ -67,7 +67,7 @@ func (v *view) planResume(asked *catalog.Row, o ResumeOptions) (*ResumePlan, err
 		if !o.Preview {
 			return nil, obstacle
 		}
-		v.meta.warn(Warning{Message: obstacle.Message + ". " + obstacle.Suggestion})
+		v.meta.warnOf(obstacle)
 	}
 	note := func(when bool, format string, args ...any) {
 		if when {
@@ -89,13 +89,9 @@ func (c *Client) resumeCommand(a *registry.Agent, target agent.Target, o agent.R
 	resumer, ok := a.Adapter.(agent.Resumer)
 	switch args := a.Config.ResumeArgs; {
 	case strings.HasPrefix(target.ID, "-"):
-		err = &agent.Unsupported{Reason: "the session's id would be read as a flag", Suggestion: "Continue elsewhere with: skein handoff ID --to AGENT"}
-	case args != nil && o.Fork:
-		err = &agent.Unsupported{Reason: a.Name + " has resume_args of its own, which cannot fork", Suggestion: "Resume it without --fork."}
+		err = errFlagID()
 	case args != nil:
-		if command.Args = fillArgs(args, target, o.Cwd, ""); o.AutoApprove && strings.HasPrefix(a.AutoApprove, "-") {
-			command.Args = append(command.Args, strings.Fields(a.AutoApprove)...)
-		}
+		command, err = configuredCommand(a, args, target, o, "")
 	case ok:
 		command, err = resumer.Resume(target, o)
 	default:
@@ -106,6 +102,12 @@ func (c *Client) resumeCommand(a *registry.Agent, target agent.Target, o agent.R
 
 // obstacles returns what stops a session from being continued in cwd.
 func (v *view) obstacles(row *catalog.Row, cwd string, mayBeOpen bool) (found []*Error) {
+	if row.Kept {
+		found = append(found, &Error{
+			Code: CodeUnsupportedOperation, Message: "only skein's copy of " + row.ID() + " is left",
+			Suggestion: "Put it back first with: skein restore " + v.catalog.ShortID(row),
+		})
+	}
 	if !isDir(cwd) {
 		found = append(found, missingDirectory(cwd, row.Project))
 	}
@@ -116,4 +118,13 @@ func (v *view) obstacles(row *catalog.Row, cwd string, mayBeOpen bool) (found []
 		})
 	}
 	return found
+}
+
+// warnOf turns an obstacle into a warning, for a plan that is only shown.
+func (m *Meta) warnOf(obstacle *Error) {
+	m.warn(Warning{Message: obstacle.Message + ". " + obstacle.Suggestion})
+}
+
+func errFlagID() error {
+	return &agent.Unsupported{Reason: "the session's id would be read as a flag", Suggestion: "Continue elsewhere with: skein handoff ID --to AGENT"}
 }

@@ -1,5 +1,12 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func (a *app) continueCommands() []*cobra.Command { return nil }
+	"github.com/skein-cli/skein"
+)
+
+func (a *app) continueCommands() []*cobra.Command {
+	skein.HostJobs(a.options)
+	return []*cobra.Command{a.sendCommand(), a.runCommand(), a.jobsCommand(), a.waitCommand(), a.cancelCommand(), a.contextCommand(), a.handoffCommand()}
+}

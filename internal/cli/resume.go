@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/act"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -78,10 +79,7 @@ func (a *app) launch(ctx context.Context, c *skein.Client, l skein.Launch) error
 	}()
 	err = cmd.Wait()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-			return exitStatus(128 + int(status.Signal()))
-		}
-		return exitStatus(exit.ExitCode())
+		return exitStatus(act.ExitCode(exit.ProcessState))
 	}
 	return err
 }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package act
+
+import "syscall"
+
+func endWithParent(*syscall.SysProcAttr) {}
