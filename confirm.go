@@ -125,14 +125,14 @@ func (v *view) newMessages(t *turn, row *catalog.Row) (added []session.Message, 
 			return added[1:], nil
 		}
 		added = added[:0]
-	case old == nil || same:
+	case same || old == nil && !t.before.sessions[row.Identity()]:
 		err = v.eachLive(row, 1, collect)
 		return added, err
 	case t.continues() && row.Turns <= 1 && !slices.Contains([]string{row.ForkOf, row.Origin, row.Parent}, old.NativeID):
 		// Some agents carry a session on under a new id, but this one has nothing of its history.
 		return added, nil
 	}
-	// The history was copied or rewritten, so the turn starts at the prompt.
+	// The history was copied, rewritten or there already, so the turn starts at the prompt.
 	start, err := v.promptIndex(row, t.request.Prompt)
 	if err == nil && start > 0 {
 		err = v.eachLive(row, start, collect)
