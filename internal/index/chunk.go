@@ -94,7 +94,7 @@ func (c *Chunker) Drop() {
 // Reopen makes a stored chunk that is not full the open one.
 func (c *Chunker) Reopen(bodies []Body) (err error) {
 	for _, b := range bodies {
-		if c.parts[b.Part&1], err = pack.Expand(c.parts[b.Part&1], b.Data); err != nil {
+		if c.parts[b.Part&1], err = expandBody(c.parts[b.Part&1], b.Data); err != nil {
 			return err
 		}
 		c.held = b.Last - b.First + 1
@@ -106,7 +106,7 @@ func (c *Chunker) Reopen(bodies []Body) (err error) {
 func (c *Chunker) Cut() (bodies []Body) {
 	for part, w := range c.parts {
 		if len(w) > 0 {
-			bodies = append(bodies, Body{Part: Part(part), First: c.Count - c.held + 1, Last: c.Count, Size: len(w), Digest: c.Digest, Data: pack.Compress(w)})
+			bodies = append(bodies, Body{Part: Part(part), First: c.Count - c.held + 1, Last: c.Count, Size: len(w), Digest: c.Digest, Data: compressBody(w)})
 		}
 	}
 	c.Drop()

@@ -39,7 +39,7 @@ CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB);`
 
 // Deleted text is overwritten, so that a purge leaves none of it in free pages.
 const options = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(1)&_pragma=secure_delete(1)" +
-	"&_pragma=journal_size_limit(4194304)&_pragma=wal_autocheckpoint(2000)"
+	"&_pragma=journal_size_limit(4194304)&_pragma=wal_autocheckpoint(8000)"
 
 // File is an index in a cache folder or in memory.
 type File struct {
@@ -112,7 +112,7 @@ func create(ctx context.Context, path string, replaced fs.FileInfo) error {
 	if err := os.WriteFile(draft, nil, 0o600); err != nil {
 		return err
 	}
-	db, err := sqlite.Open(draft, "_pragma=page_size(16384)&_pragma=journal_mode(off)&_pragma=synchronous(0)")
+	db, err := sqlite.Open(draft, "_pragma=page_size(4096)&_pragma=journal_mode(off)&_pragma=synchronous(0)")
 	if err != nil {
 		return err
 	}

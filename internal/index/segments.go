@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/skein-cli/skein/internal/pack"
 	"github.com/skein-cli/skein/internal/postings"
 	"github.com/skein-cli/skein/session"
 )
@@ -38,6 +37,9 @@ func (d *DB) IndexText(ctx context.Context, part Part, progress func(done, total
 		return err
 	}
 	batches := batch(docs)
+	if len(batches) > 0 {
+		progress(0, int64(len(batches)))
+	}
 	work := make(chan []Doc, len(batches))
 	for _, docs := range batches {
 		work <- docs
@@ -119,7 +121,7 @@ type Loader struct {
 func (l *Loader) Load(v View, body int64) ([]session.Message, error) {
 	data, err := v.Body(body)
 	if err == nil {
-		l.raw, err = pack.Expand(l.raw, data)
+		l.raw, err = expandBody(l.raw, data)
 	}
 	if err == nil {
 		l.messages, err = Decode(l.messages[:0], l.raw)

@@ -62,7 +62,7 @@ func chunkMessages(v View, key int64, index int) (messages []session.Message, er
 		return nil, err
 	}
 	for _, b := range bodies {
-		raw, err := pack.Expand(nil, b.Data)
+		raw, err := expandBody(nil, b.Data)
 		if err == nil {
 			messages, err = Decode(messages, raw)
 		}

@@ -37,8 +37,8 @@ const AllFields Fields = 0xff
 func (f Field) Set() Fields { return 1 << f }
 
 const (
-	blockSize = 2000
-	pairBits  = 14
+	blockSize = 1200
+	pairBits  = 13
 	pairMark  = "\x01" // sorts pair terms before every word
 )
 

@@ -23,13 +23,21 @@ const MaxDocs = 4096
 type Builder struct {
 	slots []slot
 	used  int
+	// recent repeats some of slots in a table that fits the processor's cache.
+	recent [1 << recentBits]slot
 
 	terms []term   // of each spelling in turn; one term can stand here several times
 	text  []byte   // of the terms
 	seen  []uint32 // for each document, the first term of each distinct spelling
+	inDoc []uint64 // a bit for each of terms that the current document has in seen
 	ends  []int    // of each document in seen
 	pairs []pairSet
 }
+
+const (
+	recentBits = 12
+	scatter    = 0x9e3779b97f4a7c15
+)
 
 type pairSet [1 << pairBits / 64]uint64
 
@@ -37,7 +45,6 @@ type pairSet [1 << pairBits / 64]uint64
 type slot struct {
 	key        uint64 // the word itself if it is short, else its hash
 	term       uint32
-	doc        uint32 // the last document that had it, counted from 1
 	head, tail uint16
 }
 
@@ -55,12 +62,13 @@ func (b *Builder) NextDoc() {
 	if b.slots == nil {
 		b.slots = make([]slot, 1<<12)
 	}
+	clear(b.inDoc)
 	b.ends, b.pairs = append(b.ends, len(b.seen)), append(b.pairs, pairSet{})
 }
 
 // Add indexes a text of the current document.
 func (b *Builder) Add(field Field, text string) {
-	doc := uint32(len(b.ends))
+	doc := len(b.ends)
 	pairs := &b.pairs[doc-1]
 	raw := unsafe.Slice(unsafe.StringData(text), len(text)) // only read
 	var tail uint16
@@ -75,12 +83,17 @@ func (b *Builder) Add(field Field, text string) {
 			copy(padded[1:], raw[start:end])
 			key = binary.LittleEndian.Uint64(padded[:])
 		}
-		s := b.find(key | uint64(field))
-		if s.doc != doc {
-			if s.key == 0 {
-				s = b.insert(key|uint64(field), text[start:end], field)
+		key |= uint64(field)
+		s := &b.recent[key*scatter>>(64-recentBits)]
+		if s.key != key {
+			stored := b.find(key)
+			if stored.key == 0 {
+				stored = b.insert(key, text[start:end], field)
 			}
-			s.doc = doc
+			*s = *stored
+		}
+		if word, bit := s.term/64, uint64(1)<<(s.term%64); b.inDoc[word]&bit == 0 {
+			b.inDoc[word] |= bit
 			b.seen = append(b.seen, s.term)
 		}
 		bucket := pairBucket(tail, s.head)
@@ -92,7 +105,7 @@ func (b *Builder) Add(field Field, text string) {
 
 func (b *Builder) find(key uint64) *slot {
 	mask := uint64(len(b.slots) - 1)
-	for i := key * 0x9e3779b97f4a7c15 >> bits.LeadingZeros64(mask); ; i++ {
+	for i := key * scatter >> bits.LeadingZeros64(mask); ; i++ {
 		if s := &b.slots[i&mask]; s.key == key || s.key == 0 {
 			return s
 		}
@@ -120,6 +133,9 @@ func (b *Builder) insert(key uint64, word string, field Field) *slot {
 		b.terms = append(b.terms, term{uint32(start), uint8(len(b.text) - start), field, true})
 	})
 	b.terms[len(b.terms)-1].more = false
+	for len(b.inDoc)*64 < len(b.terms) {
+		b.inDoc = append(b.inDoc, 0)
+	}
 	return s
 }
 
@@ -181,7 +197,25 @@ func (b *Builder) sortTerms() (distinct []term, rank []uint32) {
 		s, t := b.terms[x.i], b.terms[y.i]
 		return cmp.Or(bytes.Compare(b.bytes(s), b.bytes(t)), cmp.Compare(s.field, t.field))
 	}
-	slices.SortFunc(order, compare)
+	// Dealing the terms out by their first two bytes leaves only short runs to sort.
+	ends := make([]uint32, 1<<16+1)
+	for _, k := range order {
+		ends[k.start>>48+1]++
+	}
+	for i := range 1 << 16 {
+		ends[i+1] += ends[i]
+	}
+	dealt := make([]keyed, len(order))
+	for _, k := range order {
+		dealt[ends[k.start>>48]] = k
+		ends[k.start>>48]++
+	}
+	order = dealt
+	for i, from := 0, uint32(0); i < 1<<16; i, from = i+1, ends[i] {
+		if ends[i]-from > 1 {
+			slices.SortFunc(order[from:ends[i]], compare)
+		}
+	}
 	distinct, rank = make([]term, 0, len(order)), make([]uint32, len(order))
 	for n, k := range order {
 		if n == 0 || compare(order[n-1], k) != 0 {

@@ -77,9 +77,7 @@ func (t *Table) load() map[string]Model {
 		if _, taken := models[undated(name)]; !taken {
 			name = undated(name)
 		}
-		if _, taken := models[name]; !taken {
-			models[name] = Model{Input: n[0], Output: n[1], CacheRead: n[2], CacheWrite: n[3], Window: int64(n[4])}
-		}
+		models[name] = Model{Input: n[0], Output: n[1], CacheRead: n[2], CacheWrite: n[3], Window: int64(n[4])}
 	}
 	return models
 }

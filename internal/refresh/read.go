@@ -180,7 +180,7 @@ func failed(j *job, failure error) outcome {
 	if isNetwork || sqlite.IsBusy(failure) || errors.Is(failure, syscall.EMFILE) || errors.Is(failure, syscall.EIO) || errors.Is(failure, context.DeadlineExceeded) {
 		return out
 	}
-	e := index.Entry{Source: j.source, Profile: j.ref.Root.Profile, NativeID: j.ref.ID, Updated: index.Millis(j.ref.Modified)}
+	e := index.Entry{Source: j.source, Profile: j.ref.Root.Profile, NativeID: j.ref.ID, Kept: j.source.Kind == kindKept, Updated: index.Millis(j.ref.Modified)}
 	if out.write.KeptPages = -1; j.old != nil {
 		e = *j.old
 	} else {

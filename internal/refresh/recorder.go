@@ -214,7 +214,7 @@ func (r *recorder) finish() (outcome, error) {
 		Cwd: h.Cwd, Branch: h.Branch, Model: cmp.Or(h.Model, r.bills.lastModel()), Parent: h.Parent, ForkOf: h.ForkOf,
 		Created: cmp.Or(index.Millis(h.Created), p.First), Messages: r.Len(), Live: r.Len(), Turns: len(d.Prompts), Digest: r.chunker.Digest,
 		ContextTokens: h.ContextTokens, ContextWindow: h.ContextWindow, Phase: h.Phase,
-		Hidden: h.Hidden, Archived: h.Archived, Damaged: d.WarningCount > 0, Tallies: r.bills.tallier.Encode(),
+		Kept: j.source.Kind == kindKept, Hidden: h.Hidden, Archived: h.Archived, Damaged: d.WarningCount > 0, Tallies: r.bills.tallier.Encode(),
 	}
 	e.Updated = max(e.Created, cmp.Or(max(index.Millis(h.Updated), p.Last), index.Millis(j.ref.Modified)))
 	if h.LastCwd != h.Cwd {

@@ -7,6 +7,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"charm.land/catwalk/pkg/embedded"
 )
@@ -23,6 +24,9 @@ func main() {
 		for _, m := range provider.Models {
 			if m.CostPer1MIn == 0 || m.CostPer1MOut == 0 {
 				continue // a subscription, or not known
+			}
+			if provider.ID == "alibaba-singapore" && !strings.HasPrefix(m.ID, "qwen") {
+				continue // another maker's model, resold
 			}
 			// Providers fill the two cache fields in either order, so their sizes tell them apart.
 			read, write := m.CostPer1MIn, m.CostPer1MIn

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+func (b *bench) environ() []string {
+	return []string{"HOME=" + b.home, "PATH=" + os.Getenv("PATH"), "TZ=UTC", "SKEIN_CACHE_DIR=" + filepath.Join(b.state, "cache"), "SKEIN_DATA_DIR=" + filepath.Join(b.state, "data")}
+}
+
+func (b *bench) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Env, cmd.Dir = b.environ(), b.home
+	return cmd
+}
+
+// once returns a process's wall time and peak memory.
+func (b *bench) once(program string, args ...string) (time.Duration, int64) {
+	cmd := b.command(program, args...)
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		log.Fatalf("%s %q: %v", program, args, err)
+	}
+	return time.Since(start), peakMemory(cmd.ProcessState)
+}
+
+func median(runs int, measure func() time.Duration) time.Duration {
+	times := make([]time.Duration, runs)
+	for i := range times {
+		times[i] = measure()
+	}
+	slices.Sort(times)
+	return times[runs/2]
+}
+
+// timed returns the median time of skein with these arguments.
+func (b *bench) timed(args ...string) time.Duration {
+	return median(b.runs, func() time.Duration {
+		took, _ := b.once(b.binary, args...)
+		return took
+	})
+}
+
+// scan returns the time that ripgrep takes over the corpus, once that is in the page cache.
+func (b *bench) scan() time.Duration {
+	return median(7, func() time.Duration {
+		took, _ := b.once("rg", "--hidden", "--no-ignore", "-l", "-i", "-F", b.truth.Needles[0].Word, b.home)
+		return took
+	})
+}
+
+// cold is what indexing from nothing took.
+type cold struct {
+	took         time.Duration
+	memory, size int64
+}
+
+func (b *bench) coldIndex() (c cold) {
+	check(os.RemoveAll(b.state))
+	c.took, c.memory = b.once(b.binary, "index")
+	check(filepath.WalkDir(filepath.Join(b.state, "cache"), func(_ string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() {
+			return err
+		}
+		info, err := d.Info()
+		if err == nil {
+			c.size += info.Size()
+		}
+		return err
+	}))
+	return c
+}
+
+// ask runs skein with --json and decodes the result.
+func ask[T any](b *bench, args ...string) T {
+	out, err := b.command(b.binary, append(args, "--json")...).Output()
+	check(err)
+	var document struct{ Result T }
+	check(json.Unmarshal(out, &document))
+	return document.Result
+}
+
+func header(title string, columns ...string) {
+	fmt.Printf("\n| %s |", title)
+	rule := "|---|"
+	for _, column := range columns {
+		fmt.Printf(" %s |", column)
+		rule += "---|"
+	}
+	fmt.Printf("\n%s\n", rule)
+}
+
+func ms(d time.Duration) string { return fmt.Sprintf("%.0f ms", d.Seconds()*1000) }
+
+func ratio[N ~int64](a, b N) float64 { return float64(a) / float64(b) }

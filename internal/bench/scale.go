@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/skein-cli/skein"
+)
+
+// growth measures a larger corpus against the figures of the base one.
+func (b *bench) growth(base cold) {
+	scan := b.scan()
+	c := b.coldIndex()
+	header(fmt.Sprintf("On %d sessions (%d MB); a scan is %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan)), "Measured", "", "Must")
+	fmt.Printf("| Cold index | %.0f s | %.1f times | 11 |\n", c.took.Seconds(), ratio(c.took, base.took))
+	fmt.Printf("| Index size | %d MB | %.1f times | 11 |\n", c.size/1e6, ratio(c.size, base.size))
+	fmt.Printf("| Peak memory | %d MB | %.2f times | 1.5 |\n", c.memory/1e6, ratio(c.memory, base.memory))
+	for _, s := range b.searches() {
+		took := b.timed("search", s[1])
+		fmt.Printf("| `search`, %s | %s | %.2f scan | 0.1 |\n", s[0], ms(took), ratio(took, scan))
+	}
+}
+
+// oneTranscript joins the corpus's transcripts of one agent, over and over with fresh ids, into one file.
+func (b *bench) oneTranscript(dir string) {
+	b.coldIndex()
+	first := ask[skein.SessionList](b, "list", "--agent", "claude", "--limit", "0").Sessions
+	header("One transcript", "Cold index", "Peak memory", "Refresh after one more line")
+	for _, size := range []int64{1e6, 2e9} {
+		one := *b
+		one.home = filepath.Join(dir, "one")
+		check(os.RemoveAll(one.home))
+		path := filepath.Join(one.home, strings.TrimPrefix(first[0].Path, b.home))
+		check(os.MkdirAll(filepath.Dir(path), 0o700))
+		file, err := os.Create(path)
+		check(err)
+		var written int64
+		for i := 0; written < size; i++ {
+			text, err := os.ReadFile(first[i%len(first)].Path)
+			check(err)
+			round := fmt.Sprint(i / len(first))
+			n, err := io.WriteString(file, strings.NewReplacer(`"msg_`, `"msg_`+round, `uid":"`, `uid":"`+round, `"parentUuid":null`, `"parentUuid":"earlier"`).Replace(string(text)))
+			check(err)
+			written += int64(n)
+		}
+		c, n := one.coldIndex(), 0
+		appended := median(b.runs, func() time.Duration {
+			n++
+			_, err := fmt.Fprintf(file, `{"type":"assistant","uuid":"new%d","timestamp":"2030-01-01T00:00:00Z","message":{"id":"new%[1]d","role":"assistant","content":[{"type":"text","text":"appended%[1]d"}],"usage":{"output_tokens":1}}}`+"\n", n)
+			check(err)
+			took, _ := one.once(b.binary, "index")
+			return took
+		})
+		if ask[skein.SessionList](&one, "list", fmt.Sprint("appended", n), "--no-refresh").Total != 1 {
+			log.Fatal("the appended line is not found")
+		}
+		fmt.Printf("| %d MB | %.1f s | %d MB | %s |\n", written/1e6, c.took.Seconds(), c.memory/1e6, ms(appended))
+		check(file.Close())
+		check(os.RemoveAll(one.home))
+	}
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/refresh"
+)
+
+// searches are the kinds of query that are timed.
+func (b *bench) searches() [][2]string {
+	return [][2]string{
+		{"rare word", b.truth.Needles[len(b.truth.Needles)/2].Word},
+		{"common words", "return error value"},
+		{"rare phrase", `"must be a multiple of"`},
+		{"common phrase", `"the zero value"`},
+	}
+}
+
+func (b *bench) headline() cold {
+	scan := b.scan()
+	conversation := b.untilConversation()
+	c := b.coldIndex()
+	header(fmt.Sprintf("On %d sessions (%d MB); a scan is %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan)), "Measured", "", "Must", "Aim")
+	fmt.Printf("| Cold index, all text | %.1f s | %.0f scans | 45 | 25 |\n", c.took.Seconds(), ratio(c.took, scan))
+	fmt.Printf("| Conversation text searchable, first run | %.1f s | %.0f scans | 20 | 10 |\n", conversation.Seconds(), ratio(conversation, scan))
+	quick := func(name string, must float64, args ...string) {
+		took := b.timed(args...)
+		fmt.Printf("| %s | %s | %.2f scan | %g | 0.1 |\n", name, ms(took), ratio(took, scan), must)
+	}
+	for _, s := range b.searches() {
+		quick("`search`, "+s[0], 0.2, "search", s[1])
+	}
+	quick("`list`", 0.15, "list")
+	quick("`usage`", 0.15, "usage")
+	quick("`read`, one page", 0.15, "read", b.truth.Needles[0].Session, "--limit", "50")
+	quick("`index`, nothing changed", 0.15, "index")
+	fmt.Printf("| `version` | %.1f ms | | 15 ms | 8 ms |\n", b.timed("version").Seconds()*1000)
+	fmt.Printf("| Peak memory while indexing | %d MB | | 250 MB | 120 MB |\n", c.memory/1e6)
+	fmt.Printf("| Index size | %d MB | %.1f%% of the corpus | 20%% | 12%% |\n", c.size/1e6, 100*ratio(c.size, b.truth.Bytes))
+	return c
+}
+
+// untilConversation times a first run up to the moment when only tool output is left
+// to index, stops it there, and checks that every word planted in a prompt or reply is found.
+func (b *bench) untilConversation() (took time.Duration) {
+	self, err := os.Executable()
+	check(err)
+	check(os.RemoveAll(b.state))
+	took, _ = b.once(self, stopEarly)
+	for _, needle := range b.truth.Needles[:min(len(b.truth.Needles), 60)] {
+		if found := ask[skein.SessionList](b, "list", needle.Word, "--no-refresh"); needle.Where != "tool" && found.Total != 1 {
+			log.Fatalf("%s is not searchable at that moment", needle.Word)
+		}
+	}
+	return took
+}
+
+// stopEarly is the argument that makes this program the process that untilConversation times.
+const stopEarly = "index-conversations"
+
+func indexConversations() {
+	c, err := skein.Open(skein.Options{Progress: func(p skein.Progress) {
+		if p.Stage == string(refresh.IndexingTools) {
+			os.Exit(0)
+		}
+	}})
+	check(err)
+	_, err = c.Refresh(context.Background(), skein.RefreshOptions{})
+	check(err)
+}
+
+// verify stops the benchmark if speed came at the price of a wrong answer.
+func (b *bench) verify() {
+	for _, needle := range b.truth.Needles {
+		found := ask[skein.SessionList](b, "search", needle.Word, "--no-refresh")
+		if found.Total != 1 || found.Sessions[0].ID != needle.Session || len(found.Sessions[0].Matches) == 0 || len(found.Respelled) > 0 {
+			log.Fatalf("the planted word %s is not found in %s alone", needle.Word, needle.Session)
+		}
+	}
+	rows := ask[skein.UsageReport](b, "usage", "--by", "agent").Rows
+	for _, row := range rows {
+		if *row.Usage != b.truth.Usage[row.Key] || len(rows) != len(b.truth.Usage) {
+			log.Fatalf("%s used %+v, want %+v", row.Key, *row.Usage, b.truth.Usage[row.Key])
+		}
+	}
+	fmt.Printf("\nAll %d planted words are found, and the token totals of %d agents are exact.\n", len(b.truth.Needles), len(rows))
+}
+
+func (b *bench) besideCcusage(program string) {
+	program, err := exec.LookPath(program)
+	check(err)
+	args := []string{"daily", "--offline", "--json"}
+	out, err := b.command(program, args...).Output()
+	check(err)
+	var theirs struct{ Totals struct{ TotalCost float64 } }
+	check(json.Unmarshal(out, &theirs))
+	slow := median(3, func() time.Duration {
+		took, _ := b.once(program, args...)
+		return took
+	})
+	fast, cost := b.timed("usage", "--json"), *ask[skein.UsageReport](b, "usage").Total.CostUSD
+	header("Daily usage", "Time", "Cost")
+	fmt.Printf("| `ccusage daily --offline --json` | %s | $%.2f |\n", ms(slow), theirs.Totals.TotalCost)
+	fmt.Printf("| `skein usage --json` | %s, %.0f times faster | $%.2f, %.3f%% apart |\n", ms(fast), ratio(slow, fast), cost, 100*math.Abs(cost/theirs.Totals.TotalCost-1))
+}
