@@ -2,10 +2,13 @@ package cli
 
 import (
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/config"
+	"github.com/skein-cli/skein/internal/tui"
 )
 
 // browseCommand is skein without a command.
@@ -21,10 +24,31 @@ When its output is piped, it lists the sessions that match instead.`,
 		Example: `  skein
   skein search "connection refused" dir:. date:<7d
   skein resume 3f2a91c0`,
-		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
-			return a.list(ctx, c.List, o, args)
-		}),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.width > 0 && isTerminal(os.Stdin) && !a.wantsJSON() && os.Getenv("TERM") != "dumb" {
+				return a.browse(cmd.Context(), o, args)
+			}
+			return a.run(func(ctx context.Context, c *skein.Client, args []string) error {
+				return a.list(ctx, c.List, o, args)
+			})(cmd, args)
+		},
 	}
 	a.queryFlags(cmd, &o)
+	cmd.Flags().BoolVar(&a.options.ReadOnly, "read-only", false, "offer nothing that starts an agent or changes a session")
 	return cmd
+}
+
+func (a *app) browse(ctx context.Context, o skein.ListOptions, args []string) error {
+	o.Query, o.Agents = queryOf(args), a.agents
+	activity := tui.NewActivity()
+	a.options.Progress = activity.Report
+	client, err := a.client()
+	if err != nil {
+		return err
+	}
+	settings, err := config.LoadForUI(a.home)
+	if err != nil {
+		return err
+	}
+	return tui.Run(ctx, client, tui.Options{List: o, Config: settings, Home: a.home, Activity: activity, NoRefresh: a.noRefresh})
 }

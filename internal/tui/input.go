@@ -1,0 +1,92 @@
+package tui
+
+import (
+	tea "charm.land/bubbletea/v2"
+)
+
+// wheelLines is how far one notch of the mouse wheel scrolls text.
+const wheelLines = 3
+
+// editor is a screen with a field on its first line.
+type editor interface {
+	// editing returns the field if it has the keyboard.
+	editing() *field
+	edited()
+}
+
+// editing returns the field of the top screen, if it has the keyboard.
+func (u *ui) editing() (editor, *field) {
+	if e, ok := u.top().(editor); ok {
+		return e, e.editing()
+	}
+	return nil, nil
+}
+
+func (u *ui) press(key tea.KeyPressMsg) {
+	u.notice, u.browser.settled = nil, true
+	u.preparing.stop()
+	editor, field := u.editing()
+	a := u.bound(key.String())
+	switch {
+	case key.String() == "ctrl+c":
+		u.do(tea.Quit)
+	case len(u.held) > 0 && key.Code == tea.KeyEscape:
+		u.held = nil
+	case len(u.held) > 0:
+		u.held = append(u.held, key)
+	case u.dialog != nil:
+		u.dialog.press(u, key)
+	case field != nil && (a == nil || !field.yields(key, a)) && field.press(key):
+		editor.edited()
+	case a == nil:
+	case a.needs != nothing && u.top() == u.browser && u.browser.stale():
+		u.held = append(u.held, key)
+	default:
+		u.invoke(a)
+	}
+}
+
+// release plays the keys that were held, once the rows answer the query.
+func (u *ui) release() {
+	if u.browser.stale() {
+		return
+	}
+	held := u.held
+	u.held = nil
+	for _, key := range held {
+		u.press(key)
+	}
+}
+
+func (u *ui) paste(text string) {
+	if editor, field := u.editing(); u.dialog != nil {
+		u.dialog.paste(text)
+	} else if field != nil {
+		u.held = nil
+		field.insert(text)
+		editor.edited()
+	}
+}
+
+// point handles the mouse, which selects, folds and scrolls but never starts anything.
+func (u *ui) point(msg tea.MouseMsg) {
+	mouse := msg.Mouse()
+	if u.dialog != nil {
+		return
+	}
+	switch msg.(type) {
+	case tea.MouseClickMsg:
+		if mouse.Button == tea.MouseLeft && mouse.Y < u.height {
+			u.preparing.stop()
+			u.browser.settled = true
+			u.top().click(mouse.X, mouse.Y)
+		}
+	case tea.MouseWheelMsg:
+		direction := map[tea.MouseButton]int{tea.MouseWheelDown: 1, tea.MouseWheelUp: -1}[mouse.Button]
+		if u.top() == u.browser {
+			u.browser.wheel(mouse.X, mouse.Y, direction)
+		} else {
+			u.top().move(direction * wheelLines)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/session"
+)
+
+// question is all that decides which rows the list has.
+type question struct {
+	// query is what was typed, after the filters of the view.
+	query   string
+	groupBy string
+	sort    string
+}
+
+// row is a session or a group.
+type row struct {
+	session *session.Session
+	group   *skein.Group
+	// rank is the place in the results of the session, or of the one that it is unfolded under, depth levels down.
+	rank, depth int
+}
+
+func (r row) key() string {
+	switch {
+	case r.session != nil:
+		return r.session.ID
+	case r.group != nil:
+		return r.group.Key
+	}
+	return ""
+}
+
+// results are the first rows that answer a question.
+type results struct {
+	question question
+	answered bool
+	problem  error
+
+	rows []row
+	// more reports that there are further rows, and toEnd that the cursor is bound for the last of them.
+	more, toEnd bool
+	total       int
+	estimated   bool
+	leftOut     int
+	respelled   []skein.Respelling
+	// words is the query to highlight, or "" if it has only filters.
+	words string
+}
+
+// ask joins the query with the view's filters. They come first, since the last word is a prefix and a later sort: wins.
+func (b *browser) ask() question {
+	parts := []string{tabs[b.tab].filter}
+	if b.sort > 0 {
+		parts = append(parts, "sort:"+sorts[b.sort])
+	}
+	text := b.query.text()
+	if b.here {
+		text = "project:. " + text
+	}
+	for _, group := range b.within {
+		// A second filter on the same key would widen the group instead of narrowing it.
+		parts, text = append(parts, group.Filter), withoutFilter(text, tabs[group.tab].groupBy)
+	}
+	return question{strings.TrimLeft(strings.Join(append(parts, text), " "), " "), tabs[b.tab].groupBy, sorts[b.sort]}
+}
+
+// splitQuery cuts a query after each space outside quotes.
+func splitQuery(query string) (parts []string) {
+	from, quoted := 0, false
+	for i, r := range query {
+		if quoted = quoted != (r == '"'); r == ' ' && !quoted {
+			parts, from = append(parts, query[from:i+1]), i+1
+		}
+	}
+	return append(parts, query[from:])
+}
+
+func withoutFilter(query, key string) string {
+	return strings.Join(slices.DeleteFunc(splitQuery(query), func(part string) bool { return strings.HasPrefix(part, key+":") }), "")
+}
+
+// wordsOf returns a query if it has words to find, as shown by their being found in itself.
+func wordsOf(query string) string {
+	if len(skein.Highlights(query, query, true)) == 0 {
+		return ""
+	}
+	return query
+}
+
+func (u *ui) listOptions(q question) skein.ListOptions {
+	o := skein.ListOptions{Query: q.query, Typing: true, Subagents: u.List.Subagents}
+	if !slices.ContainsFunc(splitQuery(q.query), func(part string) bool { return strings.HasPrefix(part, "agent:") }) {
+		o.Agents = u.List.Agents
+	}
+	return o
+}
+
+// answer runs in the background.
+func (u *ui) answer(ctx context.Context, q question, limit int, unfolded map[string]bool) (found results, err error) {
+	o := u.listOptions(q)
+	if q.groupBy != "" {
+		return u.answerWithGroups(ctx, q)
+	}
+	o.Limit, found.words = limit, wordsOf(q.query)
+	list, err := u.index.List(ctx, o)
+	if err == nil && list.Total == 0 && list.LeftOut == 0 && found.words != "" {
+		list, err = u.index.Search(ctx, o) // for near spellings
+	}
+	if err != nil {
+		return found, err
+	}
+	found.total, found.estimated, found.leftOut, found.respelled = list.Total, list.TotalEstimated, list.LeftOut, list.Respelled
+	found.more = len(list.Sessions) == limit && limit < list.Total
+	for _, near := range list.Respelled {
+		found.words = near.To + " " + found.words
+	}
+	var add func(s *session.Session, rank, depth int)
+	add = func(s *session.Session, rank, depth int) {
+		if found.rows = append(found.rows, row{session: s, rank: rank, depth: depth}); !unfolded[s.ID] {
+			return
+		}
+		if info, err := u.index.Get(ctx, s.ID); err == nil { // else it has just gone, and the next fetch says so
+			for i := range info.Subagents {
+				add(&info.Subagents[i], rank, depth+1)
+			}
+		}
+	}
+	for i := range list.Sessions {
+		add(&list.Sessions[i], i, 0)
+	}
+	return found, nil
+}
+
+func (u *ui) answerWithGroups(ctx context.Context, q question) (found results, err error) {
+	list, err := u.index.Groups(ctx, q.groupBy, u.listOptions(q))
+	if err != nil {
+		return found, err
+	}
+	slices.SortStableFunc(list.Groups, func(a, b skein.Group) int {
+		switch q.sort {
+		case "messages":
+			return b.Messages - a.Messages
+		case "cost":
+			return cmp.Compare(*cmp.Or(b.CostUSD, new(0.0)), *cmp.Or(a.CostUSD, new(0.0)))
+		case "title":
+			return strings.Compare(a.Key, b.Key)
+		}
+		return 0
+	})
+	for i := range list.Groups {
+		found.rows = append(found.rows, row{group: &list.Groups[i]})
+	}
+	found.total = len(found.rows)
+	return found, nil
+}
