@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +16,6 @@ import (
 	"github.com/skein-cli/skein/internal/act"
 	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/catalog"
-	"github.com/skein-cli/skein/internal/registry"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -28,12 +26,8 @@ const (
 	CodeUnconfirmed Code = "SEND_UNCONFIRMED" // the agent reported success, but the session does not show the turn
 )
 
-const (
-	// lockRetry is how often a send looks whether the one before it has ended.
-	lockRetry = 50 * time.Millisecond
-	// stderrKept is how many bytes of an agent's last words are reported.
-	stderrKept = 2000
-)
+// lockRetry is how often a send looks whether the one before it has ended.
+const lockRetry = 50 * time.Millisecond
 
 // SendOptions describe one turn without a terminal.
 type SendOptions struct {
@@ -170,53 +164,4 @@ func (c *Client) runTurn(ctx context.Context, t *turn) (*act.Output, error) {
 		t.meta.warn(Warning{Message: note})
 	}
 	return c.runAgent(ctx, t.agent, t.launch, t.plan.Command.Stdin)
-}
-
-// runAgent runs an agent to its end, without a terminal. The output is nil if it never started.
-func (c *Client) runAgent(ctx context.Context, a *registry.Agent, l Launch, stdin string) (*act.Output, error) {
-	cmd, err := c.Command(ctx, l)
-	if err != nil {
-		return nil, err
-	}
-	out, err := act.Run(cmd, stdin)
-	switch {
-	case err != nil:
-		return nil, whyStopped(ctx, &Error{Code: CodeAgentFailed, Message: "cannot start " + a.Title + ": " + err.Error()})
-	case ctx.Err() != nil:
-		return &out, whyStopped(ctx, nil)
-	case out.ExitCode != 0:
-		return &out, withOutput(&Error{Code: CodeAgentFailed, Message: fmt.Sprintf("%s exited with code %d", a.Title, out.ExitCode)}, &out)
-	}
-	return &out, nil
-}
-
-func callAgent(ctx context.Context, a *registry.Agent, r agent.Request) (*act.Output, error) {
-	status, body, err := act.Call(ctx, r)
-	switch {
-	case err != nil:
-		return nil, whyStopped(ctx, &Error{
-			Code: CodeAgentFailed, Message: "no answer from " + a.Title + ": " + err.Error(),
-			Suggestion: "The message may have arrived all the same: read the session before sending it again.",
-		})
-	case status >= http.StatusMultipleChoices:
-		return nil, &Error{
-			Code: CodeAgentFailed, Message: fmt.Sprintf("%s answered %d %s\n%s", a.Title, status, http.StatusText(status), lastWords(body)),
-			Detail: map[string]any{"status": status},
-		}
-	}
-	return &act.Output{Stdout: body}, nil
-}
-
-// withOutput adds how an agent ended to an error. Some agents give their reason on stdout.
-func withOutput(e *Error, out *act.Output) *Error {
-	stderr := lastWords(out.Stderr)
-	e.Message = strings.TrimSpace(e.Message + "\n" + cmp.Or(stderr, lastWords(out.Stdout)))
-	e.Detail = map[string]any{"exit_code": out.ExitCode, "stderr": stderr, "stdout": lastWords(out.Stdout)}
-	return e
-}
-
-// lastWords returns the end of an output, redacted.
-func lastWords(output []byte) string {
-	text := Redact(strings.TrimSpace(string(output)))
-	return strings.ToValidUTF8(text[max(0, len(text)-stderrKept):], "")
 }

@@ -54,24 +54,25 @@ func (c *Created) folder(dir string) error {
 }
 
 func place(file agent.File) error {
-	if _, err := os.Lstat(file.Path); err == nil {
-		return &fs.PathError{Op: "create", Path: file.Path, Err: fs.ErrExist}
-	}
-	return Replace(file)
-}
-
-// Replace writes an owner-only file so that a reader sees all of it or what was there before.
-func Replace(file agent.File) error {
-	temp, err := os.CreateTemp(filepath.Dir(file.Path), ".skein-*.tmp")
+	dir, name := filepath.Split(file.Path)
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(file.Data)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), file.Path)
-	}
+	defer root.Close()
+	// The temporary name is the file's own, so that handoffs into one folder need no lock.
+	temp := "." + name + ".tmp"
+	f, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		os.Remove(temp.Name())
+		return err
 	}
-	return err
+	defer root.Remove(temp) //nolint:errcheck // after the rename it is gone
+	_, err = f.Write(file.Data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if _, err := root.Lstat(name); err == nil {
+		return &fs.PathError{Op: "create", Path: file.Path, Err: fs.ErrExist}
+	}
+	return root.Rename(temp, name)
 }

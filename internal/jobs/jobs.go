@@ -8,9 +8,7 @@ package jobs
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,8 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/skein-cli/skein/agent"
-	"github.com/skein-cli/skein/internal/act"
+	"github.com/skein-cli/skein/internal/durable"
 )
 
 const (
@@ -83,40 +80,25 @@ func (f Folder) Work(ctx context.Context, work func(context.Context) error) erro
 	return work(ctx)
 }
 
-type envelope struct {
-	Version int `json:"version"`
-	Record  any `json:"record"`
+type document struct {
+	durable.Format
+	Record any `json:"record"`
 }
 
-// Save replaces the job's record.
+// Save replaces the job's record. Only its worker calls it.
 func (f Folder) Save(record any) error {
-	data, err := json.Marshal(envelope{version, record})
-	if err != nil {
-		return err
-	}
-	return act.Replace(agent.File{Path: f.path(recordFile), Data: data})
+	return durable.SaveJSON(f.path(recordFile), document{durable.Format{Version: version}, record})
 }
 
 // Load reads the job's record. If the worker is not alive, that record is its last.
 func (f Folder) Load(record any) (alive bool, err error) {
 	lock := f.lock()
+	defer lock.Close()
 	free, err := lock.TryRLock()
 	if err != nil {
 		return false, err
 	}
-	defer lock.Close()
-	data, err := os.ReadFile(f.path(recordFile))
-	if err != nil {
-		return false, err
-	}
-	stored := envelope{Record: record}
-	if err = json.Unmarshal(data, &stored); stored.Version > version {
-		err = errors.New("written by a newer skein")
-	}
-	if err != nil {
-		return false, fmt.Errorf("%s: %w", f.path(recordFile), err)
-	}
-	return !free, nil
+	return !free, durable.LoadJSON(f.path(recordFile), version, &document{Record: record})
 }
 
 // Wait returns when the worker has ended.

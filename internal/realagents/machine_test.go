@@ -57,7 +57,7 @@ type machine struct {
 
 func newMachine(t *testing.T, installed ...realAgent) *machine {
 	// It goes with the sandbox: an agent's helpers can still be writing here when a test ends.
-	home, err := os.MkdirTemp("", "home")
+	home, err := os.MkdirTemp("/home", "dev")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -98,15 +98,15 @@ func newSandbox(scratch string) (*sandbox, error) {
 	if err != nil || strings.TrimSpace(string(node)) == "" {
 		return nil, errors.New("the suite needs Node 24 or later on PATH")
 	}
-	nodeBin, temp := filepath.Dir(strings.TrimSpace(string(node))), filepath.Join(scratch, "tmp")
+	nodeBin, homes := filepath.Dir(strings.TrimSpace(string(node))), filepath.Join(scratch, "home")
 	// Some agents refuse to skip approvals for root, and some need their user to have a name.
 	passwd := filepath.Join(scratch, "passwd")
-	if err := errors.Join(os.WriteFile(passwd, []byte("dev:x:1000:1000::/tmp:/bin/bash\n"), 0o600), os.Mkdir(temp, 0o700)); err != nil {
+	if err := errors.Join(os.WriteFile(passwd, []byte("dev:x:1000:1000::/tmp:/bin/bash\n"), 0o600), os.Mkdir(homes, 0o700)); err != nil {
 		return nil, err
 	}
 	box := &sandbox{
 		path:   []string{tools, nodeBin, "/usr/bin", "/bin"},
-		mounts: []string{"--proc", "/proc", "--dev", "/dev", "--bind", temp, "/tmp", "--ro-bind", passwd, "/etc/passwd"},
+		mounts: []string{"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--bind", homes, "/home", "--ro-bind", passwd, "/etc/passwd"},
 	}
 	for _, path := range []string{"/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/hosts", "/etc/ld.so.cache", "/etc/ssl/certs", nodeBin, nodeBin + "/../lib"} {
 		box.mounts = append(box.mounts, "--ro-bind-try", filepath.Clean(path), filepath.Clean(path))
