@@ -48,6 +48,8 @@ type app struct {
 
 // Main runs the command line and returns the exit code.
 func Main(args []string) int {
+	skein.HostJobs(skein.Options{})
+	deferCollection()
 	a := &app{console: newConsole()}
 	a.options.Progress = a.showProgress
 	root := a.root()
@@ -90,10 +92,10 @@ func (a *app) report(err error) int {
 		}
 	}
 	switch failure.Error.Code {
-	case skein.CodeNotFound:
+	case skein.CodeNotFound, skein.CodeJobNotFound:
 		return exitNotFound
 	case skein.CodeInvalidArgument, skein.CodeInvalidConfig, skein.CodeInvalidSource, skein.CodeAmbiguous,
-		skein.CodeUnsupportedSource, skein.CodeUnsupportedOperation, skein.CodeReadOnly:
+		skein.CodeUnsupportedSource, skein.CodeUnsupportedOperation, skein.CodeReadOnly, skein.CodeApprovalRequired:
 		return exitUsage
 	}
 	return exitFailed

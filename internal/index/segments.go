@@ -14,7 +14,7 @@ import (
 
 const (
 	// segmentSize bounds the text of one segment, and so the memory of its builder.
-	segmentSize = 24 << 20
+	segmentSize = 32 << 20
 	// mergeCount segments of about one size are rebuilt as one.
 	mergeCount = 8
 	// maxWorkers bounds memory on machines with many cores.

@@ -36,40 +36,13 @@ const AllFields Fields = 0xff
 // Set returns the set that holds only f.
 func (f Field) Set() Fields { return 1 << f }
 
-const (
-	blockSize = 1200
-	pairBits  = 13
-	pairMark  = "\x01" // sorts pair terms before every word
-)
+// blockSize is the size at which a block is closed. Two then fill a database page.
+const blockSize = 1960
 
 // Block is a sorted run of terms, of which Last is the greatest.
 type Block struct {
 	Last []byte
 	Data []byte
-}
-
-// edges returns the first and last two bytes of a folded word.
-func edges[T string | []byte](word T) (head, tail uint16) {
-	n := len(word)
-	if n == 1 {
-		return uint16(word[0]), uint16(word[0])
-	}
-	return uint16(word[0])<<8 | uint16(word[1]), uint16(word[n-2])<<8 | uint16(word[n-1])
-}
-
-func pairBucket(tail, head uint16) uint32 {
-	return (uint32(tail)<<16 | uint32(head)) * 0x9e3779b1 >> (32 - pairBits)
-}
-
-func pairTerm(bucket uint32) string {
-	return pairMark + string([]byte{byte(bucket >> 8), byte(bucket)})
-}
-
-// Pair returns the term of every document in which a word ending like left is followed by one starting like right.
-func Pair(left, right string) string {
-	_, tail := edges(left)
-	head, _ := edges(right)
-	return pairTerm(pairBucket(tail, head))
 }
 
 // blockWriter packs terms, given in order, into blocks.
@@ -88,17 +61,23 @@ const (
 	bitmap
 )
 
-// add writes an entry: the bytes shared with the last term, the rest of the term,
+const nibble = 15
+
+// add writes an entry: the sizes of what is shared with the last term and of the rest, that rest,
 // a number holding the field, the form and the document or length, then the list.
 func (w *blockWriter) add(term []byte, field Field, docs []uint16) {
-	if len(w.data) >= blockSize && string(term) != string(w.last) {
+	if len(w.data)+min(len(docs), w.docs/8)+len(term) >= blockSize && string(term) != string(w.last) {
 		w.flush()
 	}
 	shared := 0
 	for shared < min(len(term), len(w.last)) && term[shared] == w.last[shared] {
 		shared++
 	}
-	w.data = append(append(w.data, byte(shared), byte(len(term)-shared)), term[shared:]...)
+	shared = min(shared, nibble)
+	if w.data = append(w.data, byte(shared<<4|min(len(term)-shared, nibble))); len(term)-shared >= nibble {
+		w.data.Int(int64(len(term) - shared))
+	}
+	w.data = append(w.data, term[shared:]...)
 	w.last = append(w.last[:0], term...)
 
 	form, size := oneDoc, int(docs[0])
@@ -167,11 +146,15 @@ func Scan(block []byte, first, last string, visit func(term []byte, list List)) 
 	r := pack.Unseal(block)
 	term := make([]byte, 0, 64)
 	for r.More() {
-		shared := r.Int()
-		if shared < 0 || shared > int64(len(term)) {
+		sizes := r.Take(1)[0]
+		shared, rest := int(sizes>>4), int64(sizes&nibble)
+		if rest == nibble {
+			rest = r.Int()
+		}
+		if shared > len(term) {
 			return pack.ErrCorrupt
 		}
-		term = append(term[:shared], r.Str()...)
+		term = append(term[:shared], r.Take(rest)...)
 		head := r.Int()
 		list := List{Field: Field(head & 7), form: head >> 3 & 3, doc: int(head >> 5)}
 		if list.form != oneDoc {

@@ -39,13 +39,11 @@ const (
 	scatter    = 0x9e3779b97f4a7c15
 )
 
-type pairSet [1 << pairBits / 64]uint64
-
 // slot is one spelling in one field.
 type slot struct {
 	key        uint64 // the word itself if it is short, else its hash
 	term       uint32
-	head, tail uint16
+	head, tail edge
 }
 
 type term struct {
@@ -71,7 +69,7 @@ func (b *Builder) Add(field Field, text string) {
 	doc := len(b.ends)
 	pairs := &b.pairs[doc-1]
 	raw := unsafe.Slice(unsafe.StringData(text), len(text)) // only read
-	var tail uint16
+	var tail edge
 	for start, end := words.Next(text, 0); start < len(text); start, end = words.Next(text, end) {
 		var key uint64
 		if size := end - start; size > 7 {
@@ -96,8 +94,9 @@ func (b *Builder) Add(field Field, text string) {
 			b.inDoc[word] |= bit
 			b.seen = append(b.seen, s.term)
 		}
-		bucket := pairBucket(tail, s.head)
-		pairs[bucket/64] |= 1 << (bucket % 64)
+		if pairs.set(tail, s.head); (tail|s.head)&hasShortPart != 0 {
+			pairs.addShort(tail, s.head)
+		}
 		tail = s.tail
 	}
 	b.ends[doc-1] = len(b.seen)
@@ -127,7 +126,7 @@ func (b *Builder) insert(key uint64, word string, field Field) *slot {
 	words.Terms(word, func(stretch string) {
 		start := len(b.text)
 		if b.text = words.Fold(b.text, stretch); len(b.text) > start && len(stretch) == len(word) {
-			s.head, s.tail = edges(b.text[start:])
+			s.head, s.tail = edges(word, b.text[start:])
 		}
 		b.text = b.text[:min(len(b.text), start+words.MaxTerm)]
 		b.terms = append(b.terms, term{uint32(start), uint8(len(b.text) - start), field, true})

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/skein-cli/skein/internal/catalog"
@@ -9,6 +10,9 @@ import (
 	"github.com/skein-cli/skein/internal/query"
 	"github.com/skein-cli/skein/internal/words"
 )
+
+// recentBytes bounds the marks that are kept for later queries.
+const recentBytes = 16 << 20
 
 // NewEngine returns the engine of a catalog.
 func NewEngine(c *catalog.Catalog) *Engine {
@@ -22,6 +26,9 @@ type docTable struct {
 	bySegment map[int64][2]int
 	// ofRow lists each session's documents, by [catalog.Row.N].
 	ofRow [][]int32
+
+	mu     sync.Mutex
+	recent map[string]marks
 }
 
 type doc struct {
@@ -71,6 +78,14 @@ func (m marks) keep(other marks) {
 	}
 }
 
+func (m marks) add(other marks) {
+	for i := range m {
+		m[i] |= other[i]
+	}
+}
+
+func (r *run) everywhere() marks { return slices.Repeat(marks{postings.AllFields}, len(r.docs.docs)) }
+
 // term is a query's term with what the index says about it.
 type term struct {
 	query.Term
@@ -96,7 +111,7 @@ func (r *run) lookUp() (err error) {
 		}
 		if previous != nil {
 			last := previous.Pattern.Pieces[len(previous.Pattern.Pieces)-1]
-			if t.follows, err = r.pairMarks(last.Text, q.Pattern.Pieces[0].Text); err != nil {
+			if t.follows, err = r.pairMarks(last.Text, q.Pattern.Pieces[0].Text, false, false); err != nil {
 				return err
 			}
 		}
@@ -107,60 +122,92 @@ func (r *run) lookUp() (err error) {
 
 // patternMarks never misses a document that has the pattern, and is right about the others if the pattern is exact.
 func (r *run) patternMarks(p words.Pattern) (marks, error) {
-	all := make(marks, len(r.docs.docs))
-	for i := range all {
-		all[i] = postings.AllFields
-	}
+	all := r.everywhere()
 	for i, piece := range p.Pieces {
 		last := i == len(p.Pieces)-1
 		m, err := r.pieceMarks(piece, last && p.Prefix)
 		if err != nil {
 			return nil, err
 		}
-		// A single letter at either end can be the edge of a longer identifier, whose pair term differs.
-		if all.keep(m); last || i == 0 && len(piece.Text) == 1 || i+2 == len(p.Pieces) && len(p.Pieces[i+1].Text) == 1 {
+		if all.keep(m); i == 0 || last && p.Prefix && !postings.CanPairPrefix(piece.Text) {
 			continue
 		}
-		if m, err = r.pairMarks(piece.Text, p.Pieces[i+1].Text); err != nil {
+		if m, err = r.pairMarks(p.Pieces[i-1].Text, piece.Text, i == 1, last); err != nil {
 			return nil, err
+		} else if m != nil {
+			all.keep(m)
 		}
-		all.keep(m)
 	}
 	return all, nil
 }
 
 func (r *run) pieceMarks(piece words.Piece, prefix bool) (marks, error) {
 	whole, err := r.termMarks(piece.Text, prefix, 0)
-	var parts marks
-	for i := 0; i < len(piece.Parts) && err == nil; i++ {
-		var m marks
-		if m, err = r.termMarks(piece.Parts[i], prefix && i == len(piece.Parts)-1, 0); parts == nil {
-			parts = m
+	if piece.Parts == nil || err != nil {
+		return whole, err
+	}
+	parts := r.everywhere()
+	for i, part := range piece.Parts {
+		m, err := r.termMarks(part, prefix && i == len(piece.Parts)-1, 0)
+		if err != nil {
+			return nil, err
 		}
 		parts.keep(m)
 	}
-	for i := range parts {
-		whole[i] |= parts[i]
-	}
-	return whole, err
+	parts.add(whole)
+	return parts, nil
 }
 
-func (r *run) pairMarks(left, right string) (marks, error) {
-	return r.termMarks(postings.Pair(left, right), false, postings.AllFields)
+// pairMarks returns nil if pairs say nothing about these words.
+func (r *run) pairMarks(left, right string, inLeft, inRight bool) (either marks, err error) {
+	for _, pair := range postings.Pairs(left, right, inLeft, inRight) {
+		m, err := r.termMarks(pair, false, postings.AllFields)
+		if err != nil {
+			return nil, err
+		}
+		if either == nil {
+			either = make(marks, len(m))
+		}
+		either.add(m)
+	}
+	return either, nil
 }
 
 // termMarks marks the documents that have a term, with the fields that it stands in and any that are given.
+// The result is shared: a query that is being typed asks for most of its terms again.
 func (r *run) termMarks(text string, prefix bool, always postings.Fields) (marks, error) {
 	first := text[:min(len(text), words.MaxTerm)]
 	last := first
 	if prefix {
 		last += "\xff"
 	}
+	if m := r.docs.recall(last); m != nil {
+		return m, nil
+	}
 	m := make(marks, len(r.docs.docs))
-	return m, r.view.Blocks(first, last, func(segment int64, block []byte) error {
+	err := r.view.Blocks(first, last, func(segment int64, block []byte) error {
 		span := r.docs.bySegment[segment]
 		return postings.Scan(block, first, last, func(_ []byte, list postings.List) {
 			list.Mark(m[span[0]:span[1]], list.Field.Set()|always)
 		})
 	})
+	if err == nil {
+		r.docs.remember(last, m)
+	}
+	return m, err
+}
+
+func (t *docTable) recall(key string) marks {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.recent[key]
+}
+
+func (t *docTable) remember(key string, m marks) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.recent == nil || len(t.recent)*len(m) > recentBytes {
+		t.recent = map[string]marks{}
+	}
+	t.recent[key] = m
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // confirmBudget is the text that is read to count matches beyond the page that was asked for.
-const confirmBudget = 6 << 20
+const confirmBudget = 2 << 20
 
 // Facts are what the index does not know about a session.
 type Facts interface {

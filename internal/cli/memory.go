@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// firstCollection is the heap at which garbage is first collected. Most commands end before that.
+const firstCollection = 48 << 20
+
+// deferCollection spares short commands the collector, which would run several times in their few milliseconds.
+func deferCollection() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const leastHeap = 4 << 20 // the runtime's first goal at 100 percent
+	debug.SetGCPercent(firstCollection / leastHeap * 100)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 100)
+}
