@@ -41,6 +41,10 @@ type Source struct {
 	SessionCount  int `json:"session_count"`
 	SubagentCount int `json:"subagent_count"`
 	EmptyCount    int `json:"empty_count"`
+	// GoneCount is the sessions of SessionCount that only a kept copy still has.
+	GoneCount int `json:"gone_count"`
+	// AtRisk is set if the agent is about to erase sessions that are not kept.
+	AtRisk *Expiry `json:"at_risk"`
 	// UnknownRecords counts, by kind, records that the reader does not know.
 	UnknownRecords map[string]int `json:"unknown_records"`
 	DamagedRecords int            `json:"damaged_records"`
@@ -133,6 +137,7 @@ func (v *view) examine(s *Source, a *registry.Agent, warnings []refresh.Warning)
 			s.ProgramPath = new(v.client.lookPath(program[0]))
 		}
 	}
+	s.AtRisk = v.expiry(a)
 	s.advise()
 	return nil
 }
@@ -161,6 +166,9 @@ func (v *view) count(s *Source, row *catalog.Row) error {
 	switch {
 	case row.IsEmpty():
 		s.EmptyCount++
+	case row.Kept && row.Above == nil && !row.Hidden:
+		s.SessionCount++
+		s.GoneCount++
 	case row.Above != nil || row.Hidden:
 		s.SubagentCount++
 	default:
@@ -188,6 +196,7 @@ func (s *Source) advise() {
 			s.Advice = append(s.Advice, fmt.Sprintf(format, args...))
 		}
 	}
+	advise(s.AtRisk != nil, "%s", s.AtRisk)
 	move := "add roots under [agents." + s.Name + "] in config.toml"
 	if len(s.Variables) > 0 {
 		move = "set " + s.Variables[0] + " or " + move

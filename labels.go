@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -28,15 +29,15 @@ type label struct {
 }
 
 func (v *view) loadLabels() {
-	var err error
-	if v.labels, err = labels.Load(v.client.dirs.Data); err != nil {
-		v.meta.warn(Warning{Message: "names, tags and stars are not shown: " + err.Error()})
+	v.kept = sync.OnceValue(v.client.vault().Roster)
+	if v.labels, v.labelsProblem = labels.Load(v.client.dirs.Data); v.labelsProblem != nil {
+		v.meta.warn(Warning{Message: "names, tags and stars are not shown: " + v.labelsProblem.Error()})
 	}
 }
 
 func (v *view) label(row *catalog.Row) label {
 	l := v.labels.Sessions[row.Identity()]
-	return label{name: l.Name, tags: l.Tags, starred: l.Starred, kept: row.Kept}
+	return label{name: l.Name, tags: l.Tags, starred: l.Starred, kept: row.Kept || v.kept().Has(row.Identity())}
 }
 
 // Rename gives a session a name that replaces its title in skein. An empty name brings the title back.
@@ -103,8 +104,8 @@ func (c *Client) relabel(ctx context.Context, action, id string, change func(*la
 		s.Sessions[identity] = l
 	})
 	if err != nil {
-		return nil, &Error{Code: CodeFailed, Message: "cannot " + action + ": " + err.Error(), Suggestion: "Check the data folder, which skein doctor names."}
+		return nil, failure(action, err)
 	}
 	// Not even a client that skips refreshes may leave a new star without its copy.
-	return (&Client{shared: c.shared}).Get(ctx, id)
+	return c.withRefresh().Get(ctx, id)
 }

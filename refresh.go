@@ -78,7 +78,7 @@ type refreshQueue struct {
 func (c *Client) refresh(ctx context.Context, wait time.Duration) (refresh.Result, error) {
 	q := &c.refreshes
 	asked := q.begun.Load()
-	return c.maintain(ctx, wait, func(r *refresh.Refresher) (refresh.Result, error) {
+	result, err := c.maintain(ctx, wait, func(r *refresh.Refresher) (refresh.Result, error) {
 		if q.lastNumber > asked && (!q.last.Busy || wait == patience) {
 			return q.last, nil // it began after this caller asked
 		}
@@ -89,6 +89,10 @@ func (c *Client) refresh(ctx context.Context, wait time.Duration) (refresh.Resul
 		}
 		return result, err
 	})
+	if err == nil && !result.Busy && !c.ReadOnly() {
+		result.Warnings = slices.Concat(result.Warnings, c.tendVault(ctx))
+	}
+	return result, err
 }
 
 func (c *Client) reportProgress(p refresh.Progress) {
@@ -113,7 +117,7 @@ func (c *Client) maintain(ctx context.Context, wait time.Duration, work func(*re
 		if file, err = c.index(ctx); err != nil {
 			return result, err
 		}
-		result, err = work(&refresh.Refresher{Index: file, Agents: c.agents, Env: c.env, Ledger: &ledger.Ledger{Dir: c.dirs.Data}})
+		result, err = work(&refresh.Refresher{Index: file, Agents: c.agents, Env: c.env, Ledger: &ledger.Ledger{Dir: c.dirs.Data}, Vault: c.vault()})
 		if err == nil || ctx.Err() != nil || !c.repair(ctx, file, err) {
 			break
 		}

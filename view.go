@@ -14,6 +14,7 @@ import (
 	"github.com/skein-cli/skein/internal/refresh"
 	"github.com/skein-cli/skein/internal/registry"
 	"github.com/skein-cli/skein/internal/search"
+	"github.com/skein-cli/skein/internal/vault"
 )
 
 // maxCandidates bounds the sessions that an ambiguous id's error names.
@@ -34,7 +35,10 @@ type view struct {
 	meta   Meta
 	now    time.Time
 
-	labels labels.Set
+	labels        labels.Set
+	labelsProblem error
+	// kept says which sessions have a kept copy.
+	kept func() *vault.Roster
 	// open holds the sessions that are running, by agent and native id, for the agents asked about so far.
 	open map[string]map[string]agent.Live
 }
@@ -129,7 +133,7 @@ func (c *Client) lookUp(ctx context.Context, id string, f func(*view, *catalog.R
 		return meta, err
 	}
 	defer scratch.Close()
-	result, err := (&refresh.Refresher{Index: scratch, Agents: c.agents, Env: c.env}).Run(ctx, refresh.Options{Only: only})
+	result, err := (&refresh.Refresher{Index: scratch, Agents: c.agents, Env: c.env, Vault: c.vault()}).Run(ctx, refresh.Options{Only: only})
 	if err != nil {
 		return meta, err
 	}

@@ -61,6 +61,9 @@ func (a *app) printSource(s skein.Source, inFull bool) {
 	if s.SubagentCount > 0 {
 		counts += ", " + present.Plural(s.SubagentCount, "subagent")
 	}
+	if s.GoneCount > 0 {
+		counts += fmt.Sprintf(", %d only in kept copies", s.GoneCount)
+	}
 	if s.EmptyCount > 0 {
 		counts += fmt.Sprintf(", %d empty", s.EmptyCount)
 	}

@@ -132,7 +132,7 @@ func LoadJSON(path string, known int, document interface{ version() int }) error
 }
 
 // ErrBusy reports that another process held a lock for too long.
-var ErrBusy = errors.New("another skein is changing the data folder; try again")
+var ErrBusy = errors.New("another skein is at work on the same files; try again")
 
 // Lock runs work under a lock that ends with the process.
 func Lock(ctx context.Context, path string, patience time.Duration, work func() error) error {

@@ -14,12 +14,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/durable"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/ledger"
 	"github.com/skein-cli/skein/internal/registry"
+	"github.com/skein-cli/skein/internal/vault"
 )
 
 // Refresher updates one index.
@@ -29,6 +29,8 @@ type Refresher struct {
 	Env    agent.Env
 	// Ledger is nil for a throwaway index.
 	Ledger *ledger.Ledger
+	// Vault, if set, has the kept copies that stand in for erased sessions.
+	Vault *vault.Vault
 }
 
 // Options narrow or observe one refresh.
@@ -70,7 +72,7 @@ type Result struct {
 }
 
 // ErrBusy reports that another process is refreshing.
-var ErrBusy = errors.New("another process is updating the index")
+var ErrBusy = durable.ErrBusy
 
 // Run refreshes the index. With nothing changed it takes no lock and writes nothing.
 func (r *Refresher) Run(ctx context.Context, o Options) (Result, error) {
@@ -78,7 +80,7 @@ func (r *Refresher) Run(ctx context.Context, o Options) (Result, error) {
 		o.Progress = func(Progress) {}
 	}
 	p, err := r.survey(ctx, o)
-	if err != nil || p.isIdle() {
+	if err != nil || p.isIdle() && r.compareKept(p.snapshot, o).isSettled() {
 		return Result{Warnings: p.warnings}, err
 	}
 	var result Result
@@ -103,25 +105,12 @@ func (r *Refresher) Locked(ctx context.Context, patience time.Duration, work fun
 	if r.Index.Path == "" {
 		return work()
 	}
-	lock := flock.New(filepath.Join(filepath.Dir(r.Index.Path), "refresh.lock"))
-	defer lock.Close()
-	for deadline := time.Now().Add(patience); ; {
-		switch locked, err := lock.TryLock(); {
-		case err != nil:
-			return err
-		case locked && r.Index.Replaced():
+	return durable.Lock(ctx, filepath.Join(filepath.Dir(r.Index.Path), "refresh.lock"), patience, func() error {
+		if r.Index.Replaced() {
 			return index.ErrReplaced
-		case locked:
-			return work()
-		case !time.Now().Before(deadline):
-			return ErrBusy
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(5 * time.Millisecond):
-		}
-	}
+		return work()
+	})
 }
 
 func (r *Refresher) apply(ctx context.Context, p *plan, o Options, result *Result) error {
@@ -143,6 +132,9 @@ func (r *Refresher) apply(ctx context.Context, p *plan, o Options, result *Resul
 		if err != nil {
 			return err
 		}
+	}
+	if err := r.readKept(ctx, o, result); err != nil {
+		return err
 	}
 	return r.finish(ctx, o, result)
 }
@@ -216,7 +208,7 @@ func (r *Refresher) Purge(ctx context.Context, ids []index.Identity, patience ti
 	return r.Locked(ctx, patience, func() error {
 		s, err := r.Index.Snapshot(ctx)
 		if err == nil {
-			err = r.forget(ctx, ids)
+			err = errors.Join(r.clearUnpacked(), r.forget(ctx, ids))
 		}
 		if err != nil {
 			return err

@@ -82,7 +82,7 @@ func (r *Refresher) survey(ctx context.Context, o Options) (*plan, error) {
 
 	indexed := map[string][]*index.Entry{}
 	for _, e := range snapshot.Entries {
-		if !e.Erased {
+		if !e.Erased && e.Kind != kindKept {
 			indexed[e.Agent] = append(indexed[e.Agent], e)
 		}
 	}

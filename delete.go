@@ -1,0 +1,350 @@
+package skein
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/labels"
+	"github.com/skein-cli/skein/internal/native"
+	"github.com/skein-cli/skein/internal/present"
+	"github.com/skein-cli/skein/internal/refresh"
+	"github.com/skein-cli/skein/internal/vault"
+)
+
+// deleteTimeout bounds an agent's own delete.
+const deleteTimeout = 2 * time.Minute
+
+// DeleteResult says what was deleted.
+type DeleteResult struct {
+	Deleted []Deletion `json:"deleted"`
+	Bytes   int64      `json:"bytes"`
+	Meta    Meta       `json:"-"`
+}
+
+// Delete carries out a plan. Each session is copied to the trash, read back, and only then
+// removed; one that has changed or started since the plan is left alone. If some fail, the rest
+// are still deleted, and the result comes with the first error. Planning again finishes the job.
+func (c *Client) Delete(ctx context.Context, plan *DeletePlan) (*DeleteResult, error) {
+	if err := c.mayChange("delete a session"); err != nil {
+		return nil, err
+	}
+	if _, err := c.refresh(ctx, forever); err != nil {
+		return nil, err
+	}
+	var done []*removal
+	var failures []error
+	err := c.vault().Locked(ctx, vaultPatience, func() error {
+		for i := 0; i < len(plan.removals) && ctx.Err() == nil; i++ {
+			r := *plan.removals[i]
+			if r.entry = new(*r.entry); c.options.Progress != nil {
+				c.options.Progress(Progress{Stage: "deleting", Done: int64(i), Total: int64(len(plan.removals))})
+			}
+			if err := c.remove(ctx, &r); err != nil {
+				failures = append(failures, failure("delete "+r.Session.ID, err))
+			} else {
+				done = append(done, &r)
+			}
+		}
+		return c.purge(context.WithoutCancel(ctx), done)
+	})
+	if err != nil {
+		return nil, failure("finish deleting", err)
+	}
+	result := &DeleteResult{}
+	var undone []error
+	result.Meta, err = c.lookForChange(ctx, func(v *view) error {
+		undone = v.confirm(done, result)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, summarise(append(failures, undone...), result)
+}
+
+// confirm counts as deleted only what a fresh listing no longer has in its old place.
+func (v *view) confirm(done []*removal, result *DeleteResult) (undone []error) {
+	result.Deleted, result.Bytes = []Deletion{}, 0
+	for _, r := range done {
+		switch row := v.catalog.Find(r.entry.Sessions[0]); {
+		case row != nil && row.Path == r.Session.Path:
+			undone = append(undone, &Error{Code: CodeFailed, Message: row.ID() + " is still in " + row.Path, Suggestion: "Close its agent and try again."})
+			continue
+		case row != nil:
+			v.meta.warn(Warning{row.Agent, row.Path, "another copy of " + row.ID() + " is now listed in its place; delete that too if it should go"})
+		}
+		result.Deleted, result.Bytes = append(result.Deleted, r.Deletion), result.Bytes+r.Bytes
+	}
+	return undone
+}
+
+// summarise returns the first failure, made to tell of the others and of what did succeed.
+func summarise(failures []error, result *DeleteResult) error {
+	if len(failures) == 0 {
+		return nil
+	}
+	first, ok := errors.AsType[*Error](failures[0])
+	if !ok {
+		return failures[0]
+	}
+	deleted, failed := []string{}, []string{}
+	for _, d := range result.Deleted {
+		deleted = append(deleted, d.Session.ID)
+	}
+	for _, err := range failures {
+		failed = append(failed, err.Error())
+	}
+	if first.Detail = map[string]any{"deleted": deleted, "failed": failed}; len(deleted)+len(failed) > 1 {
+		first.Message += fmt.Sprintf(" (%d deleted, %d not)", len(deleted), len(failed))
+	}
+	return first
+}
+
+func (c *Client) remove(ctx context.Context, r *removal) error {
+	if _, err := c.WithoutRefresh().look(ctx, func(v *view) error { return v.recheck(r) }); err != nil {
+		return err
+	}
+	store := c.vault()
+	if !r.begun {
+		if err := c.begin(ctx, r); err != nil {
+			return err
+		}
+	} else if !r.entry.Unfinished {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx) // stopping halfway would help nobody
+	stored, err := r.entry.Copy()
+	if stored != nil {
+		if err = c.takeFromStore(ctx, r, stored.Manifest); err != nil {
+			return c.undo(ctx, r, stored, err)
+		}
+	}
+	if err != nil || r.purge {
+		return err
+	}
+	return store.Finish(r.entry)
+}
+
+// recheck refuses a session that is no longer the one that the person agreed to delete.
+func (v *view) recheck(r *removal) error {
+	row := v.catalog.Find(r.entry.Sessions[0])
+	switch {
+	case row == nil && r.begun:
+		return nil
+	case row == nil:
+		return &Error{Code: CodeNotFound, Message: r.Session.ID + " is no longer listed", Suggestion: "Look for it with: skein trash"}
+	case r.begun:
+		return v.refuseLive(row)
+	}
+	now := inStore(row)
+	unchanged := len(now) == len(r.sources) && !slices.ContainsFunc(r.sources, func(s native.Source) bool {
+		row := v.catalog.Find(s.Identity)
+		return row == nil || row.Digest != s.Digest || row.Path != s.Ref.Path
+	})
+	if !unchanged {
+		return native.ErrChanged
+	}
+	return v.refuseLive(row)
+}
+
+// begin puts the copy in the trash, in place of any that an interrupted try left without data.
+func (c *Client) begin(ctx context.Context, r *removal) (err error) {
+	var transcript []byte
+	if !r.entry.Restorable && !r.purge {
+		if transcript, err = r.transcript(ctx); err != nil {
+			return fmt.Errorf("saving a readable copy: %w", err)
+		}
+	}
+	var superseded []*vault.Entry
+	if !r.entry.Restorable && !r.purge { // a purge clears the trash in any case
+		superseded, _ = c.vault().Trash()
+	}
+	err = c.vault().Begin(ctx, r.entry, r.sources, transcript)
+	for _, e := range superseded {
+		if err == nil && e.Unfinished && !e.Restorable && e.Sessions[0] == r.entry.Sessions[0] {
+			err = c.vault().Drop(e)
+		}
+	}
+	return err
+}
+
+func (f family) transcript(ctx context.Context) ([]byte, error) {
+	var text bytes.Buffer
+	for _, s := range f.sources {
+		var read agent.Transcript
+		if _, err := f.agent.Adapter.Read(ctx, s.Ref, nil, &read); err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(&text, "%s %s\n", present.Line(idOf(s.Identity)), present.Line(read.Head.Title+" "+read.Head.AutoTitle))
+		for _, m := range read.Messages {
+			if m.Text == "" && m.Tool != nil {
+				m.Text = m.Tool.Name + " " + string(m.Tool.Input)
+			}
+			fmt.Fprintf(&text, "\n[%s]\n%s\n", present.Speaker(m.Role, m.Kind), present.Safe(m.Text))
+		}
+	}
+	return text.Bytes(), nil
+}
+
+// takeFromStore has the agent do its part, subagents first, and then removes the rest.
+func (c *Client) takeFromStore(ctx context.Context, r *removal, m *native.Manifest) error {
+	base, rest := m.BaseIn(c.env.Home), m
+	for member := range r.entry.Commands {
+		rest = rest.WithoutRows(member)
+	}
+	// Once the agent has been at its rows, they can no longer be compared with the copy.
+	checked := m
+	for member := range r.entry.Commands {
+		if remain, err := m.Remain(ctx, base, member); err == nil && !remain {
+			checked = rest
+		}
+	}
+	if err := checked.Check(ctx, base); err != nil {
+		return err
+	}
+	if r.request != nil {
+		if err := callDelete(ctx, r.request); err != nil {
+			return err
+		}
+	}
+	for member := range slices.Backward(m.Sessions) {
+		if command, ok := r.entry.Commands[member]; ok {
+			if err := c.deleteByCommand(ctx, m, member, command); err != nil {
+				return err
+			}
+		}
+	}
+	return rest.Remove(ctx, base)
+}
+
+// deleteByCommand judges the agent's delete by the database, not by its exit code.
+func (c *Client) deleteByCommand(ctx context.Context, m *native.Manifest, member int, command agent.Command) error {
+	base, checkable := m.BaseIn(c.env.Home), len(m.Databases) > 0
+	if remain, err := m.Remain(ctx, base, member); err != nil || checkable && !remain {
+		return err
+	}
+	l, err := c.deleteLaunch(m.Sessions[member], command)
+	if err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, deleteTimeout)
+	defer cancel()
+	cmd, err := c.Command(limited, l)
+	if err != nil {
+		return err
+	}
+	cmd.Stdin, cmd.WaitDelay = strings.NewReader(command.Stdin), time.Second
+	output, runErr := cmd.CombinedOutput()
+	remain, err := m.Remain(ctx, base, member)
+	if err != nil || !remain && (checkable || runErr == nil) {
+		return err
+	}
+	outcome := "reported success but left it in place"
+	if runErr != nil {
+		outcome = "failed (" + runErr.Error() + ")"
+	}
+	if said := present.ClipLeft(present.Line(string(output)), 300); said != "" {
+		outcome += ": " + said
+	}
+	return errors.New(l.Argv[0] + " " + outcome)
+}
+
+func (c *Client) deleteLaunch(member native.Member, command agent.Command) (Launch, error) {
+	a, err := c.agentNamed(member.Agent)
+	if err != nil {
+		return Launch{}, err
+	} else if strings.HasPrefix(member.NativeID, "-") {
+		return Launch{}, &agent.Unsupported{Reason: "the session's id would be read as a flag", Suggestion: "Delete it in " + a.Title + " itself."}
+	}
+	cwd := member.Header.Cwd
+	if !isDir(cwd) {
+		cwd = c.env.Home
+	}
+	return c.launchOf(a, command, cwd), c.needsProgram(a)
+}
+
+func callDelete(ctx context.Context, r *agent.Request) error {
+	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
+	if err != nil {
+		return err
+	}
+	for name, value := range r.Header {
+		request.Header.Set(name, value)
+	}
+	// A redirect would carry the key to another host.
+	client := http.Client{Timeout: deleteTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 && response.StatusCode != http.StatusNotFound {
+		return fmt.Errorf("the cloud session is left in place: its service answered %s", response.Status)
+	}
+	return nil
+}
+
+// undo puts back what a failed delete took. If it cannot, the entry stays in the trash, to be finished or restored.
+func (c *Client) undo(ctx context.Context, r *removal, stored *vault.Stored, cause error) error {
+	if !r.entry.Restorable {
+		if errors.Is(cause, native.ErrChanged) && r.entry.Purge {
+			return errors.Join(cause, c.vault().Drop(r.entry)) // what it lists is out of date
+		}
+		return cause
+	}
+	err := stored.With(func(copied *native.Copy) error {
+		_, err := copied.Restore(ctx, copied.BaseIn(c.env.Home), native.RestoreOptions{InPlace: func(native.Member) bool { return true }})
+		return err
+	})
+	// Long after it was made, the copy may have what the store no longer does.
+	if err == nil && r.begun && errors.Is(cause, native.ErrChanged) {
+		err = c.vault().Abandon(r.entry)
+	} else if err == nil {
+		err = c.vault().Drop(r.entry)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; the whole session is in the trash, for skein restore or another delete", cause)
+	}
+	return cause
+}
+
+// purge clears all that skein itself has of sessions. Their entries go last, so that another try can find them.
+func (c *Client) purge(ctx context.Context, done []*removal) error {
+	var ids []index.Identity
+	for _, r := range done {
+		if r.purge {
+			ids = append(ids, r.entry.Sessions...)
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	store := c.vault()
+	err := store.Unkeep(ids...)
+	if err == nil {
+		err = labels.Update(ctx, c.dirs.Data, func(s *labels.Set) {
+			for _, id := range ids {
+				delete(s.Sessions, id)
+			}
+		})
+	}
+	entries, _ := store.Trash() // nobody can tell whose an unreadable entry is
+	entries = slices.DeleteFunc(entries, func(e *vault.Entry) bool { return !slices.Contains(ids, e.Sessions[0]) })
+	if err == nil {
+		_, err = c.maintain(ctx, forever, func(r *refresh.Refresher) (refresh.Result, error) {
+			return refresh.Result{}, r.Purge(ctx, ids, forever)
+		})
+	}
+	for i := len(entries) - 1; i >= 0 && err == nil; i-- {
+		err = store.Drop(entries[i])
+	}
+	return err
+}

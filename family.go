@@ -1,0 +1,118 @@
+package skein
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/catalog"
+	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/native"
+	"github.com/skein-cli/skein/internal/registry"
+	"github.com/skein-cli/skein/internal/vault"
+)
+
+// vaultPatience is how long a change waits for another process that is copying or deleting.
+const vaultPatience = 10 * time.Minute
+
+func (c *Client) vault() *vault.Vault { return &vault.Vault{Dir: c.dirs.Data, Home: c.env.Home} }
+
+// withRefresh returns a client that sees the stores as they are, as every change must.
+func (c *Client) withRefresh() *Client { return &Client{shared: c.shared} }
+
+// family is a session and its subagents as their agent has them: what one native copy holds.
+type family struct {
+	agent *registry.Agent
+	// sources have parents first. Their holdings are empty until [family.ask].
+	sources []native.Source
+}
+
+// inStore returns a session and its subagents, less those that only a kept copy has.
+func inStore(top *catalog.Row) []*catalog.Row {
+	return slices.DeleteFunc(top.Family(), func(row *catalog.Row) bool { return row.Kept })
+}
+
+func (v *view) family(top *catalog.Row) (f family, err error) {
+	if f.agent, err = v.client.agentNamed(top.Agent); err != nil {
+		return f, err
+	}
+	for _, row := range inStore(top) {
+		_, target, err := v.target(row)
+		if err != nil {
+			return f, err
+		}
+		member := native.Member{
+			Identity: row.Identity(), Ref: target.Ref, Header: target.Header,
+			Updated: row.Updated, Messages: row.Messages, Digest: row.Digest, Stamp: vault.StampOf(row.Entry), Damaged: row.Damaged,
+		}
+		if origin := v.catalog.Relative(row, row.ForkOf); origin != nil && target.Header.NeedsOrigin {
+			member.Origin = new(origin.Identity())
+		}
+		f.sources = append(f.sources, native.Source{Member: member})
+	}
+	return f, nil
+}
+
+// ask has the adapter say what each session holds.
+func (f family) ask(ctx context.Context) (err error) {
+	owner, ok := f.agent.Adapter.(agent.Owner)
+	if !ok {
+		return &agent.Unsupported{Reason: "skein cannot tell which files belong to a session of " + f.agent.Title}
+	}
+	for i := 0; i < len(f.sources) && err == nil; i++ {
+		s := &f.sources[i]
+		s.Holdings, err = owner.Holdings(ctx, s.Target())
+		s.ReadOnly = s.Holdings.ReadOnly
+	}
+	return err
+}
+
+// infoOf returns a session by its lasting name.
+func (c *Client) infoOf(ctx context.Context, identity index.Identity) (*SessionInfo, error) {
+	var id string
+	meta, err := c.withRefresh().look(ctx, func(v *view) error {
+		row := v.catalog.Find(identity)
+		if row == nil {
+			return &Error{Code: CodeNotFound, Message: idOf(identity) + " is not listed", Suggestion: "See where skein looks with: skein doctor " + identity.Agent}
+		}
+		id = row.ID()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	info, err := c.WithoutRefresh().Get(ctx, id)
+	if err == nil {
+		for _, w := range meta.Warnings {
+			info.Meta.warn(w)
+		}
+	}
+	return info, err
+}
+
+func idOf(identity index.Identity) string { return identity.Agent + ":" + identity.NativeID }
+
+// failure gives an error from changing a store or the data folder its code and the next thing to try.
+func failure(action string, err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if known, ok := errors.AsType[*Error](planError(err)); ok {
+		return known
+	}
+	e := &Error{Code: CodeFailed, Message: "cannot " + action + ": " + err.Error(), Suggestion: "Deal with the cause and run the same command again."}
+	switch {
+	case errors.Is(err, native.ErrChanged):
+		e.Code, e.Suggestion = CodeSessionOpen, "Close the session in its agent and try again."
+	case errors.Is(err, native.ErrEmpty):
+		e.Code, e.Suggestion = CodeUnsupportedOperation, "Save its text with: skein export ID"
+	case errors.Is(err, native.ErrOccupied):
+		e.Code, e.Suggestion = CodeOccupied, "skein never overwrites. Move or delete what is there, and try again."
+	case errors.Is(err, fs.ErrPermission):
+		e.Suggestion = "Check who owns that path, and run the same command again."
+	}
+	return e
+}
