@@ -77,7 +77,32 @@ func (c *Client) confirm(ctx context.Context, t *turn, out *act.Output) (*SendRe
 		}
 		meta.warn(Warning{Message: t.agent.Title + " accepted the message and answers in its own time: skein watch " + result.Session.ShortID})
 	}
-	result.Meta = meta
+	if result.Meta = meta; t.plan.Request != nil {
+		return result, nil
+	}
+	return t.judge(result, out)
+}
+
+// judge catches the agents that exit with 0 when their model refuses, as at a usage limit.
+func (t *turn) judge(result *SendResult, out *act.Output) (*SendResult, error) {
+	var last, notice session.Message
+	for _, m := range result.Messages {
+		if m.Role == session.RoleSystem {
+			notice = m
+		} else {
+			last, notice = m, session.Message{}
+		}
+	}
+	reason := lastWords([]byte(notice.Text))
+	switch {
+	case last.IsReply() || last.Role == "" || strings.HasPrefix(t.request.Prompt, "/"): // an agent's own commands need no reply
+	case last.Role == session.RoleUser:
+		e := withOutput(&Error{Code: CodeAgentFailed, Message: t.agent.Title + " recorded the prompt, but no answer\n" + reason}, out)
+		e.Detail["session"] = result.Session.ID
+		return nil, e
+	default:
+		result.Meta.warn(Warning{Message: strings.TrimSpace("The turn ended without a closing reply. " + reason)})
+	}
 	return result, nil
 }
 

@@ -55,7 +55,9 @@ func callAgent(ctx context.Context, a *registry.Agent, r agent.Request) (*act.Ou
 // withOutput adds how an agent ended to an error. Some agents give their reason on stdout.
 func withOutput(e *Error, out *act.Output) *Error {
 	stderr := lastWords(out.Stderr)
-	e.Message = strings.TrimSpace(e.Message + "\n" + strings.TrimSpace(stderr+"\n"+closingLine(out.Stdout)))
+	for _, part := range []string{stderr, closingLines(out.Stdout)} {
+		e.Message = strings.TrimSpace(strings.TrimSpace(e.Message) + "\n" + part)
+	}
 	e.Detail = map[string]any{"exit_code": out.ExitCode, "stderr": stderr, "stdout": lastWords(out.Stdout)}
 	return e
 }
@@ -66,12 +68,13 @@ func lastWords(output []byte) string {
 	return strings.ToValidUTF8(text[max(0, len(text)-stderrKept):], "")
 }
 
-// closingLine returns the last line of an output or, if that is a JSON event, the error that it tells of.
-func closingLine(output []byte) string {
+// closingLines returns the last lines of an output or, if it is JSON events, the error that the last one tells of.
+func closingLines(output []byte) string {
+	const shown = 3
+	lines := strings.Split(lastWords(output), "\n")
 	output = bytes.TrimSpace(output)
-	line := output[bytes.LastIndexByte(output, '\n')+1:]
-	if event := jsonv.Of(line); event.IsObject() {
-		line = []byte(cmp.Or(event.Str("error", "message"), event.Str("error", "data", "message"), event.Str("error")))
+	if event := jsonv.Of(output[bytes.LastIndexByte(output, '\n')+1:]); event.IsObject() {
+		return lastWords([]byte(cmp.Or(event.Str("error", "message"), event.Str("error", "data", "message"), event.Str("error"))))
 	}
-	return lastWords(line)
+	return strings.Join(lines[max(0, len(lines)-shown):], "\n")
 }

@@ -10,6 +10,7 @@ type realAgent struct {
 	files   map[string]string // under HOME
 	yolo    bool              // it cannot send without --yolo
 	noFork  bool
+	noCache bool   // it records cached tokens as plain input
 	shell   string // its tool for running a command
 	command string // and that tool's argument
 }
@@ -69,7 +70,7 @@ trust_level = "trusted"
 		files: map[string]string{".qwen/settings.json": `{"security":{"auth":{"selectedType":"openai"}},"privacy":{"usageStatisticsEnabled":false}}`},
 	},
 	{
-		name: "goose", npm: "@aaif/goose-binary-linux-x64@0.20.1", bin: "@aaif/goose-binary-linux-x64/bin", noFork: true, shell: "shell", command: "command",
+		name: "goose", npm: "@aaif/goose-binary-linux-x64@0.20.1", bin: "@aaif/goose-binary-linux-x64/bin", noFork: true, noCache: true, shell: "shell", command: "command",
 		env: []string{"GOOSE_PROVIDER=openai", "GOOSE_MODEL=claude-sonnet-4-5", "OPENAI_HOST=$URL", "OPENAI_API_KEY=dummy", "GOOSE_DISABLE_KEYRING=1"},
 	},
 }

@@ -18,7 +18,7 @@ func TestHandoff(t *testing.T) {
 			from = list[min(1, len(list)-1)]
 		}
 		m := newMachine(t, from, to)
-		key := "ghp" + "_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+		key := "whsec" + "_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 		m.write("src/shop api/deploy.txt", "region eu-west\n"+key+"\n")
 		m.calls(from.shell, map[string]any{from.command: "cat deploy.txt", "description": "Read"}, "It deploys to one region.")
 		source := m.skein(sendArgs(from, "", "Where does the shop deploy?", "--yolo")...).Session

@@ -55,7 +55,11 @@ func TestSend(t *testing.T) {
 // wantUsage checks that a session was billed for a number of the model's answers.
 func (m *machine) wantUsage(a realAgent, s session.Session, answers int) {
 	m.Helper()
-	if want := mockmodel.Usage(answers); s.Usage == nil || *s.Usage != want {
+	want := mockmodel.Usage(answers)
+	if a.noCache {
+		want.Input, want.CacheRead = want.Prompt(), 0
+	}
+	if s.Usage == nil || *s.Usage != want {
 		m.Errorf("%s: usage is %+v, want %+v, after %d requests", a.name, s.Usage, want, len(m.model.Requests()))
 	}
 }

@@ -1,0 +1,103 @@
+package brief
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/skein-cli/skein/session"
+)
+
+var source = session.Session{ID: "x:3f2a91c0-0000-4000-8000-000000000000", Agent: "x", Title: "Discounts", Cwd: "/shop"}
+
+func prompt(text string) session.Message {
+	return session.Message{Role: session.RoleUser, Kind: session.KindText, Text: text}
+}
+
+func reply(text string) session.Message {
+	return session.Message{Role: session.RoleAssistant, Kind: session.KindText, Text: text}
+}
+
+// call returns a tool call and its result. It writes the files, if there are any.
+func call(text, output string, failed bool, files ...string) []session.Message {
+	return []session.Message{
+		{Role: session.RoleAssistant, Kind: session.KindToolCall, Text: text, Tool: &session.Tool{Name: "run", CallID: text, Files: files, Writes: files != nil}},
+		{Role: session.RoleTool, Kind: session.KindToolResult, Text: output, Tool: &session.Tool{Name: "run", CallID: text, IsError: failed}},
+	}
+}
+
+func condense(tokens int, groups ...[]session.Message) (*Digest, *History) {
+	d, h := new(Digest), NewHistory(tokens)
+	for _, group := range groups {
+		for _, m := range group {
+			d.Add(m)
+			h.Add(m)
+		}
+	}
+	return d, h
+}
+
+func TestOnlyTheLatestOutcomeCounts(t *testing.T) {
+	d, _ := condense(1000, call("make", "no rule", true), call("lint", "unused", true), call("make", "ok", false),
+		call("edit a", "denied", true, "/shop/a.go"), call("edit b", "ok", false, "/shop/b.go"))
+	text := d.Markdown(source, 1000)
+	for part, want := range map[string]bool{"lint → unused": true, "no rule": false, "- b.go": true, "a.go": false} {
+		if strings.Contains(text, part) != want {
+			t.Errorf("has %q: want %v in\n%s", part, want, text)
+		}
+	}
+}
+
+func TestACutNeverLeavesPartOfAKey(t *testing.T) {
+	key := "ghp" + "_" + strings.Repeat("Zq9", 12)
+	for padding := range 700 {
+		output := strings.Repeat(".", padding) + " " + key + " " + strings.Repeat(".", 700-padding)
+		d, h := condense(500, []session.Message{prompt(output)}, call("env", output, true))
+		messages, _ := h.Messages(source, d)
+		if text := fmt.Sprint(messages, d.Markdown(source, 200)); strings.Contains(text, "Zq9") {
+			t.Fatalf("with %d bytes before it:\n%s", padding, text)
+		}
+	}
+}
+
+// Whatever the shape of a session, the budget holds and the goal and the latest turn survive.
+func TestBudgets(t *testing.T) {
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		filler := func() string { return strings.Repeat("wörd 語\n", r.IntN(1<<r.IntN(11))) }
+		turns, tokens := 1+r.IntN(1<<r.IntN(7)), 500+r.IntN(1<<r.IntN(15))
+		var all []session.Message
+		for turn := range turns {
+			all = append(all, prompt(fmt.Sprintf("<%d> %s", turn, filler())))
+			for step := range r.IntN(6) {
+				all = append(all, call(fmt.Sprint(turn, step), filler(), r.IntN(4) == 0, fmt.Sprintf("/shop/%d.go", r.IntN(99)))...)
+			}
+			all = append(all, reply(fmt.Sprintf("%s done %d", filler(), turn)))
+		}
+		d, h := condense(tokens, all)
+		last := fmt.Sprintf("<%d>", turns-1)
+
+		if text := d.Markdown(source, tokens); len(text) > tokens*TokenSize || !utf8.ValidString(text) || !strings.Contains(text, "<0>") || !strings.Contains(text, last) {
+			t.Fatalf("seed %d: a brief of %d bytes for %d tokens:\n%s", seed, len(text), tokens, text)
+		}
+
+		messages, omitted := h.Messages(source, d)
+		size, n := 0, len(messages)
+		for i, m := range messages {
+			if size += len(m.Text); m.Text == "" || !utf8.ValidString(m.Text) || m.IsPrompt() != (i%2 == 0) {
+				t.Fatalf("seed %d: message %d is %+v", seed, i, m)
+			}
+			if want := fmt.Sprintf("<%d>", omitted+i/2); i > 0 && m.IsPrompt() && !strings.HasPrefix(m.Text, want) {
+				t.Fatalf("seed %d: message %d is not turn %s", seed, i, want)
+			}
+		}
+		if size > tokens*TokenSize || n/2+omitted != turns || omitted > 0 && size < tokens {
+			t.Fatalf("seed %d: %d bytes for %d tokens; %d and %d of %d turns", seed, size, tokens, n/2, omitted, turns)
+		}
+		if !strings.HasPrefix(messages[0].Text, "<0>") || !strings.Contains(messages[n-1].Text, fmt.Sprint("done ", turns-1)) {
+			t.Fatalf("seed %d: lost the goal or the last reply: %+v", seed, messages)
+		}
+	}
+}
