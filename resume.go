@@ -37,8 +37,14 @@ type ResumePlan struct {
 	Meta Meta `json:"-"`
 }
 
-// PlanResume returns the command that opens a session. It starts nothing.
+// PlanResume returns the command that opens a session. It starts nothing, but unless
+// the plan is a preview it restores a kept session that its agent has erased.
 func (c *Client) PlanResume(ctx context.Context, id string, o ResumeOptions) (*ResumePlan, error) {
+	if !o.Preview {
+		if err := c.revive(ctx, id); err != nil {
+			return nil, err
+		}
+	}
 	var plan *ResumePlan
 	meta, err := c.lookUp(ctx, id, func(v *view, row *catalog.Row) (err error) {
 		plan, err = v.planResume(row, o)

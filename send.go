@@ -77,7 +77,7 @@ func (c *Client) send(ctx context.Context, id string, o SendOptions) (result *Se
 		}
 		defer lock.Close()
 	}
-	t, err := c.planTurn(limited, id, o)
+	t, err := c.readyTurn(limited, id, o)
 	if err != nil {
 		return nil, nil, whyStopped(limited, err)
 	}

@@ -59,6 +59,16 @@ type turn struct {
 	meta      Meta
 }
 
+// readyTurn is planTurn for a turn that is to run.
+func (c *Client) readyTurn(ctx context.Context, id string, o SendOptions) (*turn, error) {
+	if id != "" {
+		if err := c.revive(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	return c.planTurn(ctx, id, o)
+}
+
 func (c *Client) planTurn(ctx context.Context, id string, o SendOptions) (t *turn, err error) {
 	t = &turn{request: agent.SendRequest{Prompt: o.Prompt, PromptFile: c.tempPath("prompt"), NewID: uuid.NewString(), Fork: o.Fork}}
 	if id == "" {

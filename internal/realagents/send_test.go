@@ -94,3 +94,15 @@ func TestSendFailsWhenTheModelRefuses(t *testing.T) {
 		}
 	})
 }
+
+func TestSendAPromptTooLongForACommandLine(t *testing.T) {
+	eachAgent(t, func(t *testing.T, a realAgent) {
+		m := newMachine(t, a)
+		prompt := strings.Repeat("-a line of the log\n", 8000) + "What went wrong?"
+		m.write("prompt.txt", prompt)
+		m.says("The disk is full.")
+		args := []string{"send", "--new", "--agent", a.name, "--yolo", "--file", m.home + "/prompt.txt"}
+		m.wantDialogue(m.skein(args...).Messages, prompt, "The disk is full.")
+		m.wantHistory(prompt)
+	})
+}
