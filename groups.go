@@ -9,23 +9,15 @@ import (
 	"github.com/skein-cli/skein/internal/catalog"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/query"
-	"github.com/skein-cli/skein/session"
 )
 
-// Group is the sessions that share an agent, a project, a branch or a model.
+// Group is the sessions that share an agent, a project, a branch or a model, summed up with their subagents.
 type Group struct {
-	// Key is what they share. For a project it is the repository's path, so worktrees go together.
-	Key string `json:"key"`
+	Tally
 	// Filter is the query that lists them.
 	Filter    string    `json:"filter"`
 	Agents    []string  `json:"agents"`
-	Sessions  int       `json:"sessions"`
-	Messages  int       `json:"messages"`
 	UpdatedAt time.Time `json:"updated_at"`
-	// Usage and CostUSD add up the sessions' own, where known.
-	Usage         *session.Usage `json:"usage"`
-	CostUSD       *float64       `json:"cost_usd"`
-	CostEstimated bool           `json:"cost_estimated"`
 }
 
 // GroupList is every group, in the order of their first sessions.
@@ -34,32 +26,20 @@ type GroupList struct {
 	Meta   Meta    `json:"-"`
 }
 
-// Groups gathers the sessions that match by "agent", "project", "branch" or "model".
-// Sessions that record none are in no group. Limit and Offset are ignored.
-func (c *Client) Groups(ctx context.Context, by string, o ListOptions) (*GroupList, error) {
-	if err := checkChoice("grouping", by, "agent", "project", "branch", "model"); err != nil {
+// ByBranch is a grouping for [Client.Groups] only.
+const ByBranch Grouping = "branch"
+
+// Groups gathers the sessions that match by agent, project (worktrees together), branch
+// or last model. Sessions that record none are in no group. Limit and Offset are ignored.
+func (c *Client) Groups(ctx context.Context, by Grouping, o ListOptions) (*GroupList, error) {
+	if err := checkChoice("grouping", by, ByAgent, ByProject, ByBranch, ByModel); err != nil {
 		return nil, err
 	}
 	o.Limit, o.Offset = 0, 0
 	list := &GroupList{}
 	meta, err := c.look(ctx, func(v *view) error {
 		rows, err := v.matching(o)
-		list.Groups = []Group{}
-		places := map[string]int{}
-		for _, row := range rows {
-			key := row.Project
-			if by != "project" {
-				key = v.filterValues(by, row)[0]
-			}
-			if key == "" {
-				continue
-			}
-			if _, seen := places[key]; !seen {
-				places[key] = len(list.Groups)
-				list.Groups = append(list.Groups, Group{Key: key, Filter: exactFilter(by, key)})
-			}
-			v.addToGroup(&list.Groups[places[key]], row)
-		}
+		list.Groups = v.groups(rows, by)
 		return err
 	})
 	if err != nil {
@@ -69,25 +49,32 @@ func (c *Client) Groups(ctx context.Context, by string, o ListOptions) (*GroupLi
 	return list, nil
 }
 
-func (v *view) addToGroup(g *Group, row *catalog.Row) {
-	g.Sessions, g.Messages = g.Sessions+1, g.Messages+row.Live
-	if updated := index.Time(row.Updated); updated.After(g.UpdatedAt) {
-		g.UpdatedAt = updated
+func (v *view) groups(rows []*catalog.Row, by Grouping) []Group {
+	keyOf := func(row *catalog.Row) string {
+		if by == ByProject {
+			return row.Project
+		}
+		return v.filterValues(string(by), row)[0]
 	}
-	if !slices.Contains(g.Agents, row.Agent) {
-		g.Agents = append(g.Agents, row.Agent)
+	rows = slices.DeleteFunc(rows, func(row *catalog.Row) bool { return keyOf(row) == "" })
+	groups, places := []Group{}, map[string]int{}
+	for _, row := range rows {
+		key := keyOf(row)
+		if _, seen := places[key]; !seen {
+			places[key], groups = len(groups), append(groups, Group{Filter: exactFilter(string(by), key)})
+		}
+		g := &groups[places[key]]
+		if updated := index.Time(row.Updated); updated.After(g.UpdatedAt) {
+			g.UpdatedAt = updated
+		}
+		if !slices.Contains(g.Agents, row.Agent) {
+			g.Agents = append(g.Agents, row.Agent)
+		}
 	}
-	var s session.Session
-	if v.describeSpending(&s, row); g.Usage == nil {
-		g.Usage = s.Usage
-	} else if s.Usage != nil {
-		g.Usage = new(g.Usage.Add(*s.Usage))
+	for _, tally := range v.tallies(rows, keyOf) {
+		groups[places[tally.Key]].Tally = tally
 	}
-	if g.CostEstimated = g.CostEstimated || s.CostEstimated; g.CostUSD == nil {
-		g.CostUSD = s.CostUSD
-	} else if s.CostUSD != nil {
-		g.CostUSD = new(*g.CostUSD + *s.CostUSD)
-	}
+	return groups
 }
 
 // exactFilter returns a filter for one value. A model: filter also takes part of

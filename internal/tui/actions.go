@@ -67,6 +67,8 @@ func continueActions() []*action {
 		&action{name: "resume", help: "resume in its agent", keys: "enter", hint: "resume", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{})},
 		&action{name: "resume_auto", help: "resume with auto-approve", keys: "Y alt+enter", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{AutoApprove: true})},
 		&action{name: "fork", help: "resume in a fork", keys: "F", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{Fork: true})},
+		&action{name: "send", help: "send a prompt", keys: "m", in: everywhere, needs: aSession, changes: true, run: (*ui).askToSend},
+		&action{name: "handoff", help: "hand off to another agent", keys: "H", in: everywhere, needs: aSession, changes: true, run: (*ui).askToHandOff},
 		&action{name: "copy_id", help: "copy the id", keys: "y", in: everywhere, needs: aSession, run: (*ui).copyID},
 		&action{name: "copy_command", help: "copy the resume command", keys: "c ctrl+y", in: everywhere, needs: aSession, run: (*ui).copyCommand},
 	)
@@ -89,6 +91,7 @@ func findActions() []*action {
 		&action{name: "subagents", help: "unfold subagents", keys: "o", in: inList, needs: aSession, run: list((*browser).unfold)},
 		&action{name: "preview", help: "preview on or off", keys: "p", in: inList, run: list((*browser).togglePreview)},
 		&action{name: "describe", help: "describe the session", keys: "d", hint: "describe", in: inList | inReader, needs: aSession, run: (*ui).describe},
+		&action{name: "statistics", help: "statistics", keys: "S", in: inList, run: (*ui).statistics},
 	)...)
 }
 

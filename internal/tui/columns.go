@@ -78,6 +78,10 @@ func (b *browser) titleCell(r row) (line draw.Line) {
 	return line
 }
 
+func costCell(s skein.Spending) draw.Line {
+	return known(draw.Dim, present.Spent(s.CostUSD, s.CostEstimated, len(s.UnpricedModels) > 0))
+}
+
 func foldSign(open bool) string {
 	if open {
 		return "▾"
@@ -109,6 +113,6 @@ func (u *ui) groupCells(g *skein.Group, by string) []draw.Line {
 	}
 	return []draw.Line{
 		name, marks, draw.Text(draw.Plain, present.Exact(int64(g.Sessions))), draw.Text(draw.Plain, present.Age(g.UpdatedAt, time.Now())),
-		draw.Text(draw.Dim, present.Count(int64(g.Messages))), known(draw.Dim, present.Tokens(g.Usage)), known(draw.Dim, present.Cost(g.CostUSD, g.CostEstimated)),
+		draw.Text(draw.Dim, present.Count(int64(g.Messages))), known(draw.Dim, present.Tokens(g.Usage)), costCell(g.Spending),
 	}
 }

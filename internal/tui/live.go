@@ -15,14 +15,15 @@ import (
 const (
 	// reloadEvery is the least time between two reloads while sessions change.
 	reloadEvery = 100 * time.Millisecond
-	// ageEvery is how often ages are drawn again.
-	ageEvery = 30 * time.Second
+	tickEvery   = 30 * time.Second
 )
 
 // Activity carries news of a refresh to the UI without ever making the refresh wait.
 type Activity struct {
 	progress atomic.Pointer[skein.Progress]
-	changed  chan struct{}
+	// ready is set when a watch has caught up, until the UI has seen that.
+	ready   atomic.Pointer[skein.Meta]
+	changed chan struct{}
 }
 
 // NewActivity returns an activity with nothing to report.
@@ -58,7 +59,15 @@ func (u *ui) startLive() {
 	u.watch()
 }
 
-func (u *ui) tick() { u.after(ageEvery, u.tick) }
+// tick notices what changes no store, such as ages and agents that have exited, and retries a watch that failed.
+func (u *ui) tick() {
+	u.after(tickEvery, func() {
+		if u.top().reload(); !u.live.watching.running() {
+			u.watch()
+		}
+		u.tick()
+	})
+}
 
 // listen reloads the top screen after each change.
 func (u *ui) listen() {
@@ -68,6 +77,9 @@ func (u *ui) listen() {
 			return nil
 		case <-u.Activity.changed:
 			return step(func() {
+				if meta := u.Activity.ready.Swap(nil); meta != nil {
+					u.caughtUp(*meta)
+				}
 				u.top().reload()
 				u.after(reloadEvery, u.listen)
 			})
@@ -80,21 +92,37 @@ func (u *ui) watch() {
 	if u.NoRefresh {
 		return
 	}
-	start(u, &u.live.watching, func(ctx context.Context) (*skein.RefreshResult, error) {
-		return u.client.Refresh(ctx, skein.RefreshOptions{})
-	}, func(result *skein.RefreshResult, err error) {
-		u.live.refreshed, u.live.warning = true, ""
-		if err != nil {
-			u.live.warning = "The list may be out of date: " + err.Error()
-		} else if warnings := result.Meta.Warnings; len(warnings) > 0 {
-			u.live.warning = "Not everything could be read; skein doctor says more. " + warnings[0].String()
+	start(u, &u.live.watching, func(ctx context.Context) (struct{}, error) {
+		for event, err := range u.client.Watch(ctx, skein.WatchOptions{NoMessages: true}) {
+			if err != nil {
+				return struct{}{}, err
+			}
+			if event.Type == skein.EventReady {
+				u.Activity.ready.Store(&event.Meta)
+			}
+			u.Activity.signal()
 		}
-		u.top().reload()
+		return struct{}{}, nil
+	}, func(_ struct{}, err error) {
+		if u.live.refreshed = true; err != nil {
+			u.live.warning = "The list may be out of date: " + err.Error()
+		}
 	})
 }
 
-// progress shows how far the first refresh has come.
+// caughtUp ends the wait for a refresh.
+func (u *ui) caughtUp(meta skein.Meta) {
+	u.live.refreshed, u.live.warning = true, ""
+	if len(meta.Warnings) > 0 {
+		u.live.warning = "Not everything could be read; see skein doctor. " + meta.Warnings[0].String()
+	}
+}
+
+// progress shows the job under way, or how far the first refresh has come.
 func (u *ui) progress() draw.Line {
+	if len(u.working) > 0 {
+		return draw.Text(draw.Accent, u.working[len(u.working)-1]+"…  ")
+	}
 	p := u.Activity.progress.Load()
 	if u.live.refreshed || p == nil || p.Total == 0 {
 		return nil

@@ -2,11 +2,8 @@ package tui
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"time"
 
-	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/internal/present"
 	"github.com/skein-cli/skein/internal/tui/draw"
 	"github.com/skein-cli/skein/session"
@@ -79,43 +76,4 @@ func titleOf(s *session.Session) string { return cmp.Or(present.Line(s.Title), "
 
 func (u *ui) headline(s *session.Session) draw.Line {
 	return u.mark(s.Agent).Add(draw.Bold, " "+titleOf(s))
-}
-
-func (u *ui) describe() {
-	info := &skein.SessionInfo{Session: *u.top().subject()}
-	id := info.Session.ID
-	p := &page{ui: u, title: u.headline(&info.Session), session: &info.Session}
-	p.body = func(width int) []draw.Line { return u.description(info, width) }
-	p.load = func() {
-		get := func(ctx context.Context) (*skein.SessionInfo, error) { return u.index.Get(ctx, id) }
-		start(u, &p.loading, get, func(fresh *skein.SessionInfo, err error) {
-			if err != nil {
-				u.warn(err.Error())
-				return
-			}
-			*info, p.title = *fresh, u.headline(&fresh.Session)
-		})
-	}
-	u.push(p)
-}
-
-// description wraps values rather than clipping them, so that an id or a path can be copied.
-func (u *ui) description(info *skein.SessionInfo, width int) (lines []draw.Line) {
-	const labelWidth = 17
-	text := draw.Page{Width: width}
-	for _, fact := range present.Facts(info.Session, u.Home, time.Now()) {
-		label := draw.Text(draw.Dim, fact.Label).Fit(labelWidth)
-		lines = append(lines, draw.Hang(label, draw.Space(labelWidth), text.Inset(labelWidth).Text(draw.Plain, fact.Value))...)
-	}
-	if len(info.Subagents) > 0 {
-		var rows [][]draw.Line
-		for _, s := range info.Subagents {
-			rows = append(rows, u.sessionCells(&s, draw.Text(draw.Plain, titleOf(&s)), width))
-		}
-		lines = slices.Concat(lines, []draw.Line{nil, heading("Subagents")}, draw.Table(sessionColumns(width), rows, width))
-	}
-	for _, warning := range info.Meta.Warnings {
-		lines = slices.Concat(lines, []draw.Line{nil}, text.Text(draw.Warning, warning.String()))
-	}
-	return lines
 }

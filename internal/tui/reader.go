@@ -66,9 +66,9 @@ func (r *reader) open() { r.typing = false }
 
 func (r *reader) view() []draw.Line {
 	body, s := r.transcript.view(), r.subject()
-	var status draw.Line
+	status := r.ui.progress()
 	if r.following {
-		status = draw.Text(draw.Good, "following  ")
+		status = status.Add(draw.Good, "following  ")
 	}
 	if at, _ := r.locate(r.top); at < len(r.blocks) && s.TurnCount > 0 {
 		status = status.Add(draw.Dim, fmt.Sprintf("turn %d of %d ", max(1, r.blocks[at].Turn), s.TurnCount))

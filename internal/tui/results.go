@@ -138,7 +138,7 @@ func (u *ui) answer(ctx context.Context, q question, limit int, unfolded map[str
 }
 
 func (u *ui) answerWithGroups(ctx context.Context, q question) (found results, err error) {
-	list, err := u.index.Groups(ctx, q.groupBy, u.listOptions(q))
+	list, err := u.index.Groups(ctx, skein.Grouping(q.groupBy), u.listOptions(q))
 	if err != nil {
 		return found, err
 	}

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -60,6 +61,16 @@ func perform[T any](u *ui, work func(context.Context) (T, error), done func(T)) 
 // next key calls it off, so that a double press acts once and nothing opens by surprise.
 func prepare[T any](u *ui, work func(context.Context) (T, error), done func(T)) {
 	start(u, &u.preparing, work, orFail(u, done))
+}
+
+// busy is perform for work that may take minutes, which the header names meanwhile.
+func busy[T any](u *ui, what string, work func(context.Context) (T, error), done func(T, error)) {
+	u.working = append(u.working, what)
+	start(u, new(task), work, func(result T, err error) {
+		at := slices.Index(u.working, what)
+		u.working = slices.Delete(u.working, at, at+1)
+		done(result, err)
+	})
 }
 
 func orFail[T any](u *ui, done func(T)) func(T, error) {

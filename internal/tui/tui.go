@@ -72,7 +72,11 @@ type ui struct {
 
 	live      live
 	preparing task
-	pending   []tea.Cmd
+	// working names the long jobs under way.
+	working []string
+	// deleted are the ids of each deletion that can be undone, the latest last.
+	deleted [][]string
+	pending []tea.Cmd
 }
 
 // Run shows the UI until the person leaves it.
