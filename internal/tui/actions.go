@@ -58,17 +58,17 @@ func section(title string, actions ...*action) []*action {
 }
 
 func builtinActions() []*action {
-	return slices.Concat(continueActions(), findActions(), readActions(), organiseActions(), moveActions())
+	return slices.Concat(continueActions(), readActions(), findActions(), organiseActions(), moveActions())
 }
 
 func continueActions() []*action {
 	resume := func(o skein.ResumeOptions) func(*ui) { return func(u *ui) { u.resume(u.top().subject().ID, o) } }
 	return section("Continue",
 		&action{name: "resume", help: "resume in its agent", keys: "enter", hint: "resume", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{})},
-		&action{name: "resume_auto", help: "resume with auto-approve", keys: "Y alt+enter", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{AutoApprove: true})},
+		&action{name: "resume_auto", help: "resume, auto-approving", keys: "Y alt+enter", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{AutoApprove: true})},
 		&action{name: "fork", help: "resume in a fork", keys: "F", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{Fork: true})},
 		&action{name: "send", help: "send a prompt", keys: "m", in: everywhere, needs: aSession, changes: true, run: (*ui).askToSend},
-		&action{name: "handoff", help: "hand off to another agent", keys: "H", in: everywhere, needs: aSession, changes: true, run: (*ui).askToHandOff},
+		&action{name: "handoff", help: "hand off to an agent", keys: "H", in: everywhere, needs: aSession, changes: true, run: (*ui).askToHandOff},
 		&action{name: "copy_id", help: "copy the id", keys: "y", in: everywhere, needs: aSession, run: (*ui).copyID},
 		&action{name: "copy_command", help: "copy the resume command", keys: "c ctrl+y", in: everywhere, needs: aSession, run: (*ui).copyCommand},
 	)

@@ -89,7 +89,11 @@ func (b *browser) queryLine() draw.Line {
 	if status = status.Add(draw.Dim, count+" "); status.Width() > b.ui.width*2/3 {
 		status = draw.Text(draw.Dim, count+" ")
 	}
-	return draw.Spread(b.query.view(prompt(b.typing), "Search everything said and done", b.ui.width-status.Width()-1), status, b.ui.width)
+	sign := prompt(b.typing)
+	if b.typing && b.stale() {
+		sign = draw.Text(draw.Accent, " › ")
+	}
+	return draw.Spread(b.query.view(sign, "Search everything said and done", b.ui.width-status.Width()-1), status, b.ui.width)
 }
 
 // tabLabels names the views, or only the present one if there is no room for all.
@@ -126,8 +130,9 @@ func (b *browser) tabLine() draw.Line {
 		return draw.Space(2).Join(b.completion.view(b.ui.width - 2))
 	}
 	labels := b.tabLabels()
-	left := draw.Space(2).Join(labels[:]...)
-	return draw.Spread(left, b.circumstances().ClipLeft(b.ui.width-left.Width()-1), b.ui.width)
+	left := draw.Text(draw.Border, "──").Join(labels[:]...)
+	right := b.circumstances().ClipLeft(b.ui.width - left.Width() - 1)
+	return left.Join(draw.Rule(nil, b.ui.width-left.Width()-right.Width()), right)
 }
 
 // banner is what the person should know before reading the rows.
@@ -204,7 +209,11 @@ func (b *browser) previewPane(a area) []draw.Line {
 	if facts.Width()+len(age) <= a.width {
 		facts = facts.Add(draw.Dim, age)
 	}
-	return append([]draw.Line{draw.Rule(b.ui.headline(s), a.width), facts}, b.preview.view()...)
+	title := draw.Rule(b.ui.headline(s), a.width)
+	if a.x > 0 {
+		title = draw.Space(1).Join(b.ui.headline(s))
+	}
+	return append([]draw.Line{title, facts}, b.preview.view()...)
 }
 
 func (b *browser) click(x, y int) {

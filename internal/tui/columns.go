@@ -22,8 +22,8 @@ func sessionColumns(width int) []draw.Column {
 	}
 	return []draw.Column{
 		{Title: agent},
-		{Title: "TITLE", Least: min(26, width/2), Grow: true},
-		{Title: "PROJECT", Least: 9, Optional: 1},
+		{Title: "TITLE", Least: min(28, width/2), Grow: true},
+		{Title: "PROJECT", Least: 10, Optional: 1},
 		{Title: "BRANCH", Least: 9, Optional: 4},
 		{Title: "AGE", Right: true},
 		{Title: "MSGS", Right: true, Optional: 2},
@@ -42,7 +42,7 @@ func known(style draw.Style, value string) draw.Line {
 }
 
 func (u *ui) sessionCells(s *session.Session, title draw.Line, width int) []draw.Line {
-	agent := draw.Text(draw.Hue(s.Agent), s.Agent)
+	agent := draw.Text(u.hues[s.Agent], s.Agent)
 	if width < namesWidth {
 		agent = u.mark(s.Agent)
 	}

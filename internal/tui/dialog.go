@@ -9,7 +9,10 @@ import (
 	"github.com/skein-cli/skein/internal/tui/draw"
 )
 
-const dialogWidth = 74
+const (
+	dialogWidth   = 74
+	dialogChoices = 8
+)
 
 // dialog is a message, a question, a prompt for text or a picker. Its functions
 // close over the ids that they act on, so nothing behind it can change their aim.
@@ -121,7 +124,7 @@ func (d *dialog) draw(screen []draw.Line, screenWidth int) (cursor *tea.Cursor) 
 	fieldRow := len(lines)
 	if d.takesText() {
 		lines = append(lines, d.field.view(draw.Text(draw.Accent, "❯ "), "", inner))
-		lines = append(lines, d.choiceLines(inner, min(room-fieldRow, len(d.choices)))...)
+		lines = append(lines, d.choiceLines(inner, min(room-fieldRow, len(d.choices), dialogChoices))...)
 	}
 	box := draw.Box(d.title, append(lines, nil, draw.Spread(nil, d.keys(), inner)), width)
 	x, y := max(0, screenWidth-width)/2, max(0, len(screen)-len(box))/3
@@ -134,7 +137,7 @@ func (d *dialog) draw(screen []draw.Line, screenWidth int) (cursor *tea.Cursor) 
 
 func (d *dialog) choiceLines(width, height int) (lines []draw.Line) {
 	for i, choice := range d.offered() {
-		line := draw.Text(draw.Hue(choice), "  "+choice)
+		line := draw.Text(draw.Plain, "  "+choice)
 		if i == d.chosen {
 			line = line.Fit(width).Under(draw.Selected | draw.Bold)
 		}

@@ -112,7 +112,7 @@ func (u *ui) helpBody(width int) []draw.Line {
 			keys = append(keys, keyName(key))
 		}
 		line := draw.Text(draw.Accent, strings.Join(keys, " "))
-		sections[a.section] = append(sections[a.section], line.Fit(max(12, line.Width()+1)).Add(draw.Plain, a.help))
+		sections[a.section] = append(sections[a.section], line.Fit(max(13, line.Width()+1)).Add(draw.Plain, a.help))
 	}
 	var blocks [][]draw.Line
 	for _, title := range titles {

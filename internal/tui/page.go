@@ -69,7 +69,7 @@ func flow(blocks [][]draw.Line, columnWidth, width int) (lines []draw.Line) {
 
 // mark returns an agent's two letters in its colour.
 func (u *ui) mark(agent string) draw.Line {
-	return draw.Text(draw.Hue(agent)|draw.Bold, u.client.Mark(agent))
+	return draw.Text(u.hues[agent]|draw.Bold, u.client.Mark(agent))
 }
 
 func titleOf(s *session.Session) string { return cmp.Or(present.Line(s.Title), "(no title)") }

@@ -70,7 +70,7 @@ func (u *ui) tallyTable(title string, tallies []skein.Tally, width int) []draw.L
 	for _, t := range tallies {
 		name, colour, disk := draw.Text(draw.Plain, present.Path(t.Key, u.Home)), draw.Blue, draw.Line(nil)
 		if t.Mark != "" {
-			name, colour = u.mark(t.Key).Join(draw.Space(1), name), draw.Hue(t.Key)
+			name, colour = u.mark(t.Key).Join(draw.Space(1), name), u.hues[t.Key]
 		}
 		if t.Bytes > 0 {
 			disk = draw.Text(draw.Dim, present.Bytes(t.Bytes))

@@ -57,6 +57,7 @@ type ui struct {
 	client, index *skein.Client
 
 	theme   draw.Theme
+	hues    map[string]draw.Style
 	actions []*action
 	// width and height are the room for a screen, above the hint bar.
 	width, height int
@@ -100,6 +101,10 @@ func Run(ctx context.Context, client *skein.Client, o Options) error {
 
 func newUI(ctx context.Context, client *skein.Client, o Options) (*ui, error) {
 	u := &ui{Options: o, ctx: ctx, client: client, index: client.WithoutRefresh(), width: 80, height: 23}
+	u.hues = map[string]draw.Style{}
+	for i, a := range client.Agents() {
+		u.hues[a.Name] = draw.Hue(i)
+	}
 	u.browser = newBrowser(u)
 	u.stack = []screen{u.browser}
 	return u, u.configure()

@@ -3,7 +3,6 @@ package draw
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,10 +83,10 @@ func (s Style) over(base Style) Style {
 	return s | base
 }
 
-// Hue returns a colour that is always the same for a name.
-func Hue(name string) Style {
-	hues := [...]Style{Orange, Blue, Purple, Good, Cyan, Warning, Bad}
-	return hues[crc32.ChecksumIEEE([]byte(name))%uint32(len(hues))]
+// Hue returns the nth of a cycle of colours that are easy to tell apart.
+func Hue(n int) Style {
+	hues := [...]Style{Orange, Cyan, Good, Bad, Warning, Purple, Blue}
+	return hues[n%len(hues)]
 }
 
 // Theme turns styles into escape sequences. The zero value suits a dark terminal.

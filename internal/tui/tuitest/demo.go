@@ -9,10 +9,10 @@ import (
 // Demo returns a few weeks of invented work, the latest first.
 func Demo() []Session {
 	sessions := []Session{refreshRace()}
-	for i, line := range strings.Split(`codex|shop-api|main|Rate-limit the token endpoint
+	for i, line := range strings.Split(`codex|shop-api|main|Rate-limit the login endpoint
 claude|storefront|checkout|Cart loses items after login
-gemini|infra||Rotate the staging deploy token
-claude|mobile|keychain|Keep the token in the keychain
+gemini|infra||Rotate the staging deploy keys
+claude|mobile|keychain|Keep sign-ins in the keychain
 codex|storefront|main|Move the search box to the server
 claude|shop-api|orders|Paginate the orders export
 codex|infra|main|Why is the nightly build slow?
