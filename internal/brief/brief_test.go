@@ -41,11 +41,11 @@ func condense(tokens int, groups ...[]session.Message) (*Digest, *History) {
 
 func TestOnlyTheLatestOutcomeCounts(t *testing.T) {
 	d, _ := condense(1000, call("make", "no rule", true), call("lint", "unused", true), call("make", "ok", false),
-		call("edit a", "denied", true, "/shop/a.go"), call("edit b", "ok", false, "/shop/b.go"))
+		call("edit a", "denied", true, "/shop/a.go"), call("edit b", "ok", false, "/shop/b.go", "b.go"))
 	text := d.Markdown(source, 1000)
-	for part, want := range map[string]bool{"lint → unused": true, "no rule": false, "- b.go": true, "a.go": false} {
-		if strings.Contains(text, part) != want {
-			t.Errorf("has %q: want %v in\n%s", part, want, text)
+	for part, want := range map[string]int{"lint → unused": 1, "no rule": 0, "b.go": 1, "a.go": 0} {
+		if strings.Count(text, part) != want {
+			t.Errorf("want %q %d times in\n%s", part, want, text)
 		}
 	}
 }

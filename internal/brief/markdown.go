@@ -42,13 +42,16 @@ func (d *Digest) Markdown(s session.Session, tokens int) string {
 
 // state returns the sections that say where the work stands.
 func (d *Digest) state(s session.Session) []section {
-	files := d.files()
-	for i, file := range files {
+	var files, failed, open []string
+	listed := map[string]bool{} // a call and its result can name one file in two ways
+	for _, file := range d.files() {
 		if relative, err := filepath.Rel(s.Cwd, file); err == nil && filepath.IsLocal(relative) {
-			files[i] = relative
+			file = relative
+		}
+		if !listed[file] {
+			files, listed[file] = append(files, file), true
 		}
 	}
-	var failed, open []string
 	for _, f := range slices.Backward(d.failures) {
 		failed = append(failed, f.call+" → "+f.output)
 	}

@@ -3,16 +3,17 @@ package realagents
 // realAgent says how to install an agent and point it at the mock model.
 // In env and files, $URL is the model's address and $PROJECT the working directory.
 type realAgent struct {
-	name    string
-	npm     string // package@version
-	bin     string // the program's folder under node_modules, if npm does not link it
-	env     []string
-	files   map[string]string // under HOME
-	yolo    bool              // it cannot send without --yolo
-	noFork  bool
-	noCache bool   // it records cached tokens as plain input
-	shell   string // its tool for running a command
-	command string // and that tool's argument
+	name     string
+	npm      string // package@version
+	bin      string // the program's folder under node_modules, if npm does not link it
+	env      []string
+	files    map[string]string // under HOME
+	yolo     bool              // it cannot send without --yolo
+	noFork   bool
+	noCache  bool   // it records cached tokens as plain input
+	greeting string // what it shows on resume, if not the history
+	shell    string // its tool for running a command
+	command  string // and that tool's argument
 }
 
 var agents = []realAgent{
@@ -48,6 +49,7 @@ trust_level = "trusted"
 		env: []string{
 			"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=$URL", "COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=claude-sonnet-4.5",
 		},
+		files: map[string]string{".copilot/config.json": `{"trustedFolders":["$PROJECT"]}`},
 	},
 	{
 		name: "opencode", npm: "opencode-ai@1.19.5", shell: "bash", command: "command",
@@ -70,7 +72,7 @@ trust_level = "trusted"
 		files: map[string]string{".qwen/settings.json": `{"security":{"auth":{"selectedType":"openai"}},"privacy":{"usageStatisticsEnabled":false}}`},
 	},
 	{
-		name: "goose", npm: "@aaif/goose-binary-linux-x64@0.20.1", bin: "@aaif/goose-binary-linux-x64/bin", noFork: true, noCache: true, shell: "shell", command: "command",
-		env: []string{"GOOSE_PROVIDER=openai", "GOOSE_MODEL=claude-sonnet-4-5", "OPENAI_HOST=$URL", "OPENAI_API_KEY=dummy", "GOOSE_DISABLE_KEYRING=1"},
+		name: "goose", npm: "@aaif/goose-binary-linux-x64@0.20.1", bin: "@aaif/goose-binary-linux-x64/bin", noFork: true, noCache: true, greeting: "goose is ready", shell: "shell", command: "command",
+		env: []string{"GOOSE_PROVIDER=openai", "GOOSE_MODEL=claude-sonnet-4-5", "OPENAI_HOST=$URL", "OPENAI_API_KEY=dummy", "GOOSE_DISABLE_KEYRING=1", "GOOSE_TELEMETRY_ENABLED=false"},
 	},
 }

@@ -3,6 +3,7 @@
 package realagents
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strings"
@@ -78,15 +79,23 @@ func TestResumeInATerminal(t *testing.T) {
 		m := newMachine(t, a)
 		s := m.send(a, "", "Why is the checkout slow?", "The cart is loaded twice.")
 		term := m.open("resume", s.ShortID)
-		term.await("Why is the checkout slow?")
-		term.await("The cart is loaded twice.")
+		term.await(cmp.Or(a.greeting, "Why is the checkout slow?"))
+		term.await(cmp.Or(a.greeting, "The cart is loaded twice."))
 		term.ask("Load it once.", "It now loads once.")
 		m.wantHistory("Why is the checkout slow?", "The cart is loaded twice.", "Load it once.")
 		term.until("the turn to be stored", func() bool {
 			messages := m.skein("read", s.ID, "--role", "assistant").Messages
 			return messages[len(messages)-1].Text == "It now loads once."
 		})
+	})
+}
 
+func TestAnOpenSessionIsRefusedButForks(t *testing.T) {
+	eachAgent(t, func(t *testing.T, a realAgent) {
+		m := newMachine(t, a)
+		s := m.send(a, "", "Why is the checkout slow?", "The cart is loaded twice.")
+		term := m.open("resume", s.ShortID)
+		term.until("the session to be live", func() bool { return m.skein("show", s.ID).Session.Status.Live() })
 		if _, err := m.try(sendArgs(a, s.ID, "Meanwhile.")...); err == nil || err.Code != skein.CodeSessionOpen {
 			t.Errorf("a send to the open session: %v", err)
 		}

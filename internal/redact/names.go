@@ -2,6 +2,9 @@ package redact
 
 import "strings"
 
+// judged is how many bytes of a value decide whether it is secret. The bound keeps the work linear.
+const judged = 256
+
 // secrecy is what a name says about the value given to it.
 type secrecy int
 
@@ -61,16 +64,17 @@ func assigned(text string, at, end int) span {
 	}
 	// A shell's or a URL's NAME=value, and anything in quotes, is data. The rest may be code or prose.
 	literal := start > opening || text[end:opening] == "=" && (name == strings.ToUpper(name) || name[0] == '-' || at > 0 && strings.IndexByte("?&;", text[at-1]) >= 0)
-	stop := skip(text, start, func(c byte) bool {
+	inValue := func(c byte) bool {
 		if start > opening {
 			return c != text[start-1] && c != '\n' && (c != '\\' || start == opening+1)
 		}
 		return c > ' ' && strings.IndexByte("\"'`\\,;&()[]{}<>", c) < 0
-	})
+	}
+	stop := skip(text[:min(len(text), start+judged)], start, inValue)
 	if start == opening && stop < len(text) && (text[stop] == '(' || text[stop] == '[') || !isSecret(text[start:stop], level, literal) {
 		return span{}
 	}
-	return span{start, stop}
+	return span{start, skip(text, stop, inValue)}
 }
 
 func isSecret(value string, level secrecy, literal bool) bool {
