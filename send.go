@@ -16,6 +16,7 @@ import (
 	"github.com/skein-cli/skein/internal/act"
 	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/catalog"
+	"github.com/skein-cli/skein/internal/jobs"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -58,12 +59,12 @@ type SendResult struct {
 // Sends to one session take turns, across processes. When ctx ends, the agent and
 // everything in its process group are stopped.
 func (c *Client) Send(ctx context.Context, id string, o SendOptions) (*SendResult, error) {
-	result, _, err := c.send(ctx, id, o)
+	result, _, err := c.send(ctx, id, o, nil)
 	return result, err
 }
 
-// send also returns what the agent left, if it ran.
-func (c *Client) send(ctx context.Context, id string, o SendOptions) (result *SendResult, out *act.Output, err error) {
+// send lets the jobs ahead of it end first. It also returns what the agent left, if it ran.
+func (c *Client) send(ctx context.Context, id string, o SendOptions, ahead []jobs.Folder) (result *SendResult, out *act.Output, err error) {
 	if err := cmp.Or(o.check(id), c.mayChange("send")); err != nil {
 		return nil, nil, err
 	}
@@ -71,7 +72,7 @@ func (c *Client) send(ctx context.Context, id string, o SendOptions) (result *Se
 	limited, stop := withTimeout(ctx, o.Timeout)
 	defer stop()
 	if id != "" && !o.Fork {
-		lock, err := c.awaitTurn(limited, id)
+		lock, err := c.awaitTurn(limited, id, ahead)
 		if err != nil {
 			return nil, nil, whyStopped(limited, err)
 		}
@@ -138,7 +139,12 @@ func (c *Client) turnLock(agentName, nativeID string) (*flock.Flock, error) {
 }
 
 // awaitTurn waits until no other send to the session is under way.
-func (c *Client) awaitTurn(ctx context.Context, id string) (lock *flock.Flock, err error) {
+func (c *Client) awaitTurn(ctx context.Context, id string, ahead []jobs.Folder) (lock *flock.Flock, err error) {
+	for _, job := range ahead {
+		if err := job.Wait(ctx); err != nil {
+			return nil, err
+		}
+	}
 	var top *catalog.Row
 	if _, err = c.lookUp(ctx, id, func(_ *view, row *catalog.Row) error { top = row.Top(); return nil }); err != nil {
 		return nil, err

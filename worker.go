@@ -169,14 +169,18 @@ func (c *Client) runJob(ctx context.Context, folder jobs.Folder, order jobOrder)
 	record := jobRecord{Job: order.Job}
 	job := &record.Job
 	job.PID, job.StartedAt = os.Getpid(), time.Now()
-	if err := folder.Save(record); err != nil {
+	ahead, err := c.jobsOn(ctx, order.Session) // before this one has a record, so that no two wait for each other
+	if err == nil {
+		err = folder.Save(record)
+	}
+	if err != nil {
 		return err
 	}
 	fmt.Print(job.ID)
 	os.Stdout.Close()
 
 	order.Options.Prompt = string(order.Prompt)
-	result, out, err := c.send(ctx, order.Session, order.Options)
+	result, out, err := c.send(ctx, order.Session, order.Options, ahead)
 	if job.EndedAt = new(time.Now()); out != nil {
 		job.ExitCode, job.Stderr = &out.ExitCode, lastWords(out.Stderr)
 	}
@@ -200,4 +204,18 @@ func (c *Client) runJob(ctx context.Context, folder jobs.Folder, order jobOrder)
 		job.Error.Detail = map[string]any{}
 	}
 	return folder.Save(record)
+}
+
+// jobsOn returns the running jobs that continue a session.
+func (c *Client) jobsOn(ctx context.Context, id string) (running []jobs.Folder, err error) {
+	list, err := c.Jobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, job := range list.Jobs {
+		if job.Status == JobRunning && job.SessionID != nil && *job.SessionID == id {
+			running = append(running, c.jobStore().Folder(job.ID))
+		}
+	}
+	return running, nil
 }
