@@ -98,11 +98,14 @@ func Diff(before, after string) []DiffLine {
 		return []byte(strings.TrimSuffix(text, "\n") + "\n")
 	}
 	_, hunks, _ := strings.Cut(string(diff.Diff("", ended(before), "", ended(after))), " @@\n")
-	return Patch(hunks)
+	return readHunks(hunks, false)
 }
 
 // Patch reads a unified diff, or the "*** Begin Patch" form of one.
-func Patch(text string) (lines []DiffLine) {
+func Patch(text string) []DiffLine { return readHunks(text, true) }
+
+// readHunks looks for files' headers only if there may be some, since a changed line can look like one.
+func readHunks(text string, headers bool) (lines []DiffLine) {
 	for text != "" {
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
@@ -111,7 +114,7 @@ func Patch(text string) (lines []DiffLine) {
 			if _, file, ok := strings.Cut(line, ": "); ok {
 				lines = append(lines, DiffLine{File, file})
 			}
-		case strings.HasPrefix(line, "--- ") && strings.HasPrefix(text, "+++ "):
+		case headers && strings.HasPrefix(line, "--- ") && strings.HasPrefix(text, "+++ "):
 			line, text, _ = strings.Cut(text, "\n")
 			lines = append(lines, DiffLine{File, strings.TrimPrefix(line[len("+++ "):], "b/")})
 		case strings.HasPrefix(line, "@@"):

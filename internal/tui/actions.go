@@ -25,7 +25,7 @@ type need uint8
 
 const (
 	nothing need = iota
-	// currentRows are the results of the query as it now stands.
+	// currentRows are those of the last query or jump; a key waits for them.
 	currentRows
 	aSession
 )
@@ -100,15 +100,15 @@ func readActions() []*action {
 	seek := func(to goal, direction int) func(*ui) { return text(func(t *transcript) { t.seek(to, direction) }) }
 	return section("Read",
 		&action{name: "read", help: "read the transcript", keys: "right l ctrl+o", hint: "read", in: inList, needs: currentRows, run: func(u *ui) { u.browser.open() }},
-		&action{name: "next_match", help: "next match", keys: "n", hint: "match", in: inList | inReader, run: seek(aMatch, 1)},
-		&action{name: "previous_match", help: "previous match", keys: "N", in: inList | inReader, run: seek(aMatch, -1)},
-		&action{name: "next_turn", help: "next turn", keys: "]", hint: "turn", in: inList | inReader, run: seek(aTurn, 1)},
-		&action{name: "previous_turn", help: "previous turn", keys: "[", in: inList | inReader, run: seek(aTurn, -1)},
-		&action{name: "next_fold", help: "next fold", keys: "tab", in: inReader, run: seek(aFold, 1)},
-		&action{name: "previous_fold", help: "previous fold", keys: "shift+tab", in: inReader, run: seek(aFold, -1)},
-		&action{name: "unfold", help: "open or close it", keys: "o", hint: "unfold", in: inReader, run: text((*transcript).toggleFocused)},
-		&action{name: "unfold_all", help: "open or close all", keys: "O", in: inReader, run: text((*transcript).toggleAll)},
-		&action{name: "follow", help: "follow new messages", keys: "f", hint: "follow", in: inReader, run: text((*transcript).toggleFollow)},
+		&action{name: "next_match", help: "next match", keys: "n", hint: "match", in: inList | inReader, needs: currentRows, run: seek(aMatch, 1)},
+		&action{name: "previous_match", help: "previous match", keys: "N", in: inList | inReader, needs: currentRows, run: seek(aMatch, -1)},
+		&action{name: "next_turn", help: "next turn", keys: "]", hint: "turn", in: inList | inReader, needs: currentRows, run: seek(aTurn, 1)},
+		&action{name: "previous_turn", help: "previous turn", keys: "[", in: inList | inReader, needs: currentRows, run: seek(aTurn, -1)},
+		&action{name: "next_fold", help: "next fold", keys: "tab", in: inReader, needs: currentRows, run: seek(aFold, 1)},
+		&action{name: "previous_fold", help: "previous fold", keys: "shift+tab", in: inReader, needs: currentRows, run: seek(aFold, -1)},
+		&action{name: "unfold", help: "open or close it", keys: "o", hint: "unfold", in: inReader, needs: currentRows, run: text((*transcript).toggleFocused)},
+		&action{name: "unfold_all", help: "open or close all", keys: "O", in: inReader, needs: currentRows, run: text((*transcript).toggleAll)},
+		&action{name: "follow", help: "follow new messages", keys: "f", hint: "follow", in: inReader, needs: currentRows, run: text((*transcript).toggleFollow)},
 	)
 }
 
@@ -128,7 +128,7 @@ func moveActions() []*action {
 		&action{name: "back", help: "back", keys: "esc left h", hint: "back", in: everywhere, run: (*ui).back},
 		&action{name: "help", help: "this help", keys: "? f1", hint: "help", in: everywhere, run: (*ui).help},
 		&action{name: "suspend", help: "suspend", keys: "ctrl+z", in: everywhere, run: func(u *ui) { u.do(tea.Suspend) }},
-		&action{name: "quit", help: "quit", keys: "q ctrl+c", in: everywhere, run: func(u *ui) { u.do(tea.Quit) }},
+		&action{name: "quit", help: "quit", keys: "q ctrl+c", in: everywhere, run: (*ui).quit},
 	)
 }
 

@@ -140,10 +140,19 @@ func (b *browser) banner() (lines []draw.Line) {
 	for _, near := range b.respelled {
 		lines = append(lines, draw.Text(draw.Warning, "   No exact match. Showing ").Add(draw.Bold, near.To).Add(draw.Warning, " for "+near.From+"."))
 	}
-	if lines == nil && b.ui.live.warning != "" && b.query.text() == "" {
-		lines = append(lines, draw.Text(draw.Warning, " ! "+b.ui.live.warning))
+	if lines != nil || b.query.text() != "" {
+		return lines
 	}
-	return lines
+	warnings := []string{b.ui.live.warning}
+	for _, expiry := range b.ui.live.expiries {
+		warnings = append(warnings, expiry.String())
+	}
+	for _, warning := range warnings {
+		if warning != "" {
+			lines = append(lines, draw.Hang(draw.Text(draw.Warning|draw.Bold, " ! "), draw.Space(3), draw.Text(draw.Warning, warning).Wrap(b.ui.width-4))...)
+		}
+	}
+	return lines[:min(len(lines), max(1, b.ui.height/8))]
 }
 
 func (b *browser) table(l layout) []draw.Line {
@@ -201,7 +210,7 @@ func (b *browser) previewPane(a area) []draw.Line {
 	}
 	facts := draw.Text(draw.Blue, " "+present.Path(s.Cwd, b.ui.Home)).ClipLeft(a.width / 2)
 	age := "  " + present.When(s.UpdatedAt, time.Now())
-	if b.preview.session.ID != s.ID && b.preview.source.id == s.ID && b.preview.session.ID != "" && !b.preview.loading.running() {
+	if shown := b.preview.session.ID; shown != s.ID && shown != "" && !b.preview.travelling {
 		facts, age = draw.Text(draw.Warning, " in subagent: "+titleOf(&b.preview.session)), ""
 	} else if s.Model != "" {
 		facts = facts.Add(draw.Dim, "  "+s.Model)

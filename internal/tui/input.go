@@ -23,7 +23,7 @@ func (u *ui) editing() (editor, *field) {
 }
 
 func (u *ui) press(key tea.KeyPressMsg) {
-	u.notice, u.browser.settled = nil, true
+	u.notice, u.leaving, u.browser.settled = nil, false, true
 	u.preparing.stop()
 	editor, field := u.editing()
 	a := u.bound(key.String())
@@ -39,16 +39,24 @@ func (u *ui) press(key tea.KeyPressMsg) {
 	case field != nil && (a == nil || !field.yields(key, a)) && field.press(key):
 		editor.edited()
 	case a == nil:
-	case a.needs != nothing && u.top() == u.browser && u.browser.stale():
+	case a.needs != nothing && u.behind():
 		u.held = append(u.held, key)
 	default:
 		u.invoke(a)
 	}
 }
 
-// release plays the keys that were held, once the rows answer the query.
+// behind reports that the top screen does not yet show what was last asked of it.
+func (u *ui) behind() bool {
+	if r, ok := u.top().(*reader); ok {
+		return r.travelling
+	}
+	return u.top() == u.browser && u.browser.stale()
+}
+
+// release plays the keys that were held, once the screen has caught up.
 func (u *ui) release() {
-	if u.browser.stale() {
+	if u.behind() {
 		return
 	}
 	held := u.held

@@ -48,8 +48,10 @@ type live struct {
 	watching task
 	// refreshed reports that the first refresh has ended.
 	refreshed bool
-	// warning stands above the list.
-	warning string
+	// warning is about the stores, and expiries about agents' clean-ups. They stand above the list.
+	warning  string
+	expiries []skein.Expiry
+	checking task
 }
 
 func (u *ui) startLive() {
@@ -116,6 +118,16 @@ func (u *ui) caughtUp(meta skein.Meta) {
 	if len(meta.Warnings) > 0 {
 		u.live.warning = "Not everything could be read; see skein doctor. " + meta.Warnings[0].String()
 	}
+	u.checkCleanUp()
+}
+
+// checkCleanUp looks for sessions that their agents are about to erase.
+func (u *ui) checkCleanUp() {
+	start(u, &u.live.checking, u.index.Keeping, func(status *skein.KeepStatus, err error) {
+		if err == nil { // else the list shows the error
+			u.live.expiries = status.AtRisk
+		}
+	})
 }
 
 // progress shows the job under way, or how far the first refresh has come.

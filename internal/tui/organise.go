@@ -17,6 +17,9 @@ func organiseActions() []*action {
 		&action{name: "rename", help: "rename", keys: "r", in: everywhere, needs: aSession, changes: true, run: (*ui).rename},
 		&action{name: "tag", help: "edit tags", keys: "t", in: everywhere, needs: aSession, changes: true, run: (*ui).tag},
 		&action{name: "star", help: "star or unstar", keys: "*", in: everywhere, needs: aSession, changes: true, run: (*ui).star},
+		&action{name: "keep", help: "keep a copy, or not", keys: "a", in: everywhere, needs: aSession, changes: true, run: (*ui).keep},
+		&action{name: "delete", help: "delete", keys: "D", in: everywhere, needs: aSession, changes: true, run: (*ui).askToDelete},
+		&action{name: "undo", help: "undo the last delete", keys: "u", in: inList, changes: true, run: (*ui).undo},
 	)
 }
 
@@ -39,7 +42,7 @@ func nameOf(sessions []session.Session) string {
 // change applies a change to sessions in turn, until one fails.
 func (u *ui) change(sessions []session.Session, done string, apply func(ctx context.Context, c *skein.Client, id string) (*skein.SessionInfo, error)) {
 	client := u.actor()
-	start(u, new(task), func(ctx context.Context) (changed []session.Session, err error) {
+	busy(u, "saving", func(ctx context.Context) (changed []session.Session, err error) {
 		for _, s := range sessions {
 			info, err := apply(ctx, client, s.ID)
 			if err != nil {
@@ -52,6 +55,7 @@ func (u *ui) change(sessions []session.Session, done string, apply func(ctx cont
 		for _, s := range changed {
 			delete(u.browser.marked, s.ID)
 		}
+		u.checkCleanUp()
 		if u.top().reload(); err != nil {
 			u.fail(err)
 		} else {
@@ -107,4 +111,8 @@ func (u *ui) toggle(has func(session.Session) bool, turnedOn, turnedOff string, 
 
 func (u *ui) star() {
 	u.toggle(func(s session.Session) bool { return s.Starred }, "Starred", "Unstarred", (*skein.Client).Star)
+}
+
+func (u *ui) keep() {
+	u.toggle(func(s session.Session) bool { return s.Kept }, "Keeping", "No longer keeping", (*skein.Client).Keep)
 }

@@ -21,7 +21,7 @@ type reader struct {
 func newReader(u *ui, listed *session.Session, from source, preview *transcript) *reader {
 	r := &reader{listed: *listed}
 	r.transcript = newTranscript(u, func() (int, int) { return u.width, u.height - headerHeight })
-	if preview.source.id != from.id || preview.loading.running() {
+	if preview.source.id != from.id || preview.travelling {
 		r.transcript.open(from)
 		return r
 	}

@@ -95,7 +95,7 @@ func (t *transcript) land(to goal, direction int) {
 
 // seek jumps to the next or previous goal, wherever in the session that is.
 func (t *transcript) seek(to goal, direction int) {
-	if len(t.blocks) == 0 {
+	if len(t.blocks) == 0 || t.travelling {
 		return
 	}
 	if to == aMatch && t.find == nil {
@@ -109,16 +109,20 @@ func (t *transcript) seek(to goal, direction int) {
 	if direction > 0 {
 		edge = t.blocks[len(t.blocks)-1].Index
 	}
+	t.travelling = true
 	start(t.ui, &t.loading, func(ctx context.Context) (int, error) {
 		return t.ui.findMessage(ctx, id, edge, direction, to, find)
-	}, orFail(t.ui, func(index int) {
-		if index > 0 {
+	}, func(index int, err error) {
+		switch t.travelling = false; {
+		case err != nil:
+			t.ui.fail(err)
+		case index > 0:
 			t.read(index, func() { t.land(to, direction) })
-			return
+		default:
+			t.ui.warn("No " + map[int]string{1: "later ", -1: "earlier "}[direction] + string(to) + ".")
 		}
-		t.ui.warn("No " + map[int]string{1: "later ", -1: "earlier "}[direction] + string(to) + ".")
 		t.catchUp()
-	}))
+	})
 }
 
 // findMessage returns the index of the nearest message beyond edge that has a goal, or 0. It runs in the background.
@@ -150,7 +154,7 @@ func (t *transcript) isOpen(m *message) bool { return t.allOpen != t.toggled[m.I
 
 // toggle opens or closes the message that a line belongs to, and keeps its heading in sight.
 func (t *transcript) toggle(s spot) bool {
-	if at, _ := t.locate(s); !t.blocks[at].folds() {
+	if at, _ := t.locate(s); t.travelling || !t.blocks[at].folds() {
 		return false
 	}
 	t.following, t.toggled[s.index], t.focus = false, !t.toggled[s.index], spot{}

@@ -63,13 +63,15 @@ func prepare[T any](u *ui, work func(context.Context) (T, error), done func(T)) 
 	start(u, &u.preparing, work, orFail(u, done))
 }
 
-// busy is perform for work that may take minutes, which the header names meanwhile.
+// busy runs work that changes something. The header names it meanwhile, and quitting waits for it.
 func busy[T any](u *ui, what string, work func(context.Context) (T, error), done func(T, error)) {
 	u.working = append(u.working, what)
 	start(u, new(task), work, func(result T, err error) {
 		at := slices.Index(u.working, what)
 		u.working = slices.Delete(u.working, at, at+1)
-		done(result, err)
+		if done(result, err); u.leaving && u.dialog == nil {
+			u.quit()
+		}
 	})
 }
 

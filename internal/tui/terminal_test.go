@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -193,7 +194,7 @@ func TestViewsSortsAndCompletion(t *testing.T) {
 
 func TestReader(t *testing.T) {
 	u := open(t, newHome(t, Demo()[0]))
-	u.press(Right+"g", "turn 1 of 2", "What changed", "• Renew runs", "!**", "+4 -1", "-     return s.exchange(id)", "▸ thinking", "!second exchange must", "!already used")
+	u.press(Right+"g", "turn 1 of 2", "What changed", "• Renew runs", "!**", "+3 -1", "-     return s.exchange(id)", "▸ thinking", "!second exchange must", "!already used")
 	u.press(Tab+"o", "▾ thinking", "second exchange must", "!already used")
 	u.press("O", "already used", "command: go test -race ./auth")
 	u.press("O/alread", "›  │     store_test.go:41")
@@ -264,7 +265,7 @@ func TestHugeSessions(t *testing.T) {
 	}
 	long.Steps[20_001].Reply, long.Steps[40_001].Reply = "first needle", "second needle"
 	heavy := talk("heavy", "", time.Hour)
-	heavy.Steps[1] = Step{Tool: "Bash", Input: Object{"command": "cat log"}, Output: strings.Repeat("one line of a log\n", 300_000) + "the haystack's pin\n" + strings.Repeat("x", 5<<20) + " last"}
+	heavy.Steps[1] = Step{Tool: "Bash", Input: Object{"command": "cat log"}, Output: strings.Repeat("one line of a log\n", 300_000) + "the haystack's pin\n" + strings.Repeat("{x:1},", 900_000) + "last"}
 	u := open(t, newHome(t, long, heavy))
 	u.press("", "50000", "answer 24999")
 	u.press(Right+"g", "turn 1 of 25000", "answer 0")
@@ -274,7 +275,7 @@ func TestHugeSessions(t *testing.T) {
 	u.press("]", "›▎ You  turn 10002")
 	u.press("G", "answer 24999")
 	u.press(Esc+"haystack", "1 session", "the haystack's pin")
-	u.press(Right+"OG", "xx last")
+	u.press(Right+"OG", ",last")
 	u.press("g", "cat log", "300,002 lines")
 }
 
@@ -319,7 +320,7 @@ run = ["/bin/echo", "branch", "{branch}"]
 background = true`))
 	u := open(t, home)
 	u.receives("38;2;1;2;3")
-	u.press(Esc, "s describe", "!s sort")
+	u.press(Esc, "s describe", "^s sort")
 	u.press("s", "Stored in")
 	u.press("x", "argument ["+title+"]", "argument [claude]", "in shop; title ["+title+"]")
 	u.press(Enter, "Stored in")
@@ -378,6 +379,39 @@ func TestPipedOutputIsAList(t *testing.T) {
 
 func TestNoSessions(t *testing.T) {
 	sit(t, command(t, newHome(t)), 80, 24).press(Enter+Down+Right+Esc+"do nG", "No sessions found", "skein doctor")
+}
+
+func TestDeleteAndUndo(t *testing.T) {
+	home := newHome(t, talk("alpha", "", 0), talk("beta", "", time.Hour), talk("gamma", "", 2*time.Hour))
+	stored := func(want int) {
+		t.Helper()
+		if logs, _ := filepath.Glob(home.Path(".claude", "projects", "*", "*.jsonl")); len(logs) != want {
+			t.Fatalf("the store has %d logs, want %d", len(logs), want)
+		}
+	}
+	u := open(t, home)
+	u.press(Esc+"  D", "Delete 2 sessions", ".jsonl")
+	u.press(Enter+Esc, "2 marked", "!Delete 2") // Enter is no consent
+	stored(3)
+	u.press("D", "Delete 2 sessions")
+	must(t, home.Write(talk("delta", "", 0)))
+	u.press("", "4 sessions")
+	u.press("y", "Deleted 2 sessions", "gamma", "delta", "!alpha", "!beta")
+	stored(2)
+	u.press("u", "Restored 2 sessions", "alpha", "beta")
+	stored(4)
+	u.press("u", "Nothing to undo")
+}
+
+func TestKeepAndTheCleanUpWarning(t *testing.T) {
+	home := newHome(t, talk("aging", "", 28*24*time.Hour))
+	logs, _ := filepath.Glob(home.Path(".claude", "projects", "*", "*.jsonl"))
+	must(t, os.Chtimes(logs[0], time.Time{}, time.Now().Add(-28*24*time.Hour)))
+	u := open(t, home)
+	u.press("", " ! claude may erase 1 session")
+	u.press(Esc+"a", "Keeping aging", "!may erase")
+	must(t, os.Remove(logs[0]))
+	u.press("", "[kept] aging")
 }
 
 func TestLabels(t *testing.T) {

@@ -45,6 +45,8 @@ type transcript struct {
 	problem  error
 	loading  task
 	outdated bool
+	// travelling reports that the place in sight is about to be left for one outside the window.
+	travelling bool
 
 	top spot
 	// focus is the line last jumped to.
@@ -71,7 +73,7 @@ func (t *transcript) open(s source) {
 	if s.id == t.source.id && s.words == t.source.words {
 		return
 	}
-	if t.source, t.outdated = s, false; s.id == "" {
+	if t.source, t.outdated, t.travelling = s, false, s.id != ""; s.id == "" {
 		t.loading.stop()
 		t.window, t.problem = window{}, nil
 		return
@@ -140,17 +142,18 @@ func (u *ui) readWindow(ctx context.Context, id string, around, reach int, find 
 	return w, ctx.Err()
 }
 
-func (t *transcript) receive(w window, err error) { t.window, t.problem = w, err }
+func (t *transcript) receive(w window, err error) { t.window, t.problem, t.travelling = w, err, false }
 
-// read moves the window, and then calls then.
+// read moves the window. then, if not nil, goes to a place in it.
 func (t *transcript) read(around int, then func()) {
 	id, find, reach := cmp.Or(t.session.ID, t.source.id), t.find, t.reach()
-	t.outdated = false
+	t.outdated, t.travelling = false, then != nil
 	start(t.ui, &t.loading, func(ctx context.Context) (window, error) {
 		return t.ui.readWindow(ctx, id, around, reach, find)
 	}, func(w window, err error) {
-		t.receive(w, err)
-		then()
+		if t.receive(w, err); then != nil {
+			then()
+		}
 		t.catchUp()
 	})
 }
@@ -164,7 +167,7 @@ func (t *transcript) reload() {
 	if t.following {
 		around = atEnd
 	}
-	t.read(around, func() {})
+	t.read(around, nil)
 }
 
 func (t *transcript) catchUp() {
@@ -231,14 +234,13 @@ func (t *transcript) settle() (atTheEnd bool) {
 }
 
 func (t *transcript) move(lines int) {
-	if len(t.blocks) == 0 {
+	if len(t.blocks) == 0 || t.travelling {
 		return
 	}
 	t.settle()
 	switch t.following = false; lines {
 	case farthest:
-		t.following = true
-		t.read(atEnd, func() {})
+		t.read(atEnd, func() { t.following = true })
 	case -farthest:
 		t.read(atStart, func() { t.top = spot{} })
 	default:
@@ -257,7 +259,9 @@ func (t *transcript) readAhead() {
 }
 
 func (t *transcript) toggleFollow() {
-	if t.following = !t.following; t.following {
+	if t.following {
+		t.following = false
+	} else {
 		t.move(farthest)
 	}
 }

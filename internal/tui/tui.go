@@ -68,15 +68,17 @@ type ui struct {
 	waiting []*dialog
 	// notice replaces the hints until the next key.
 	notice draw.Line
-	// held are the keys that wait for the results of the query before them.
+	// held are the keys that wait for the results of a query or a jump before them.
 	held []tea.KeyPressMsg
 
 	live      live
 	preparing task
 	// working names the long jobs under way.
 	working []string
-	// deleted are the ids of each deletion that can be undone, the latest last.
-	deleted [][]string
+	// deleted are the sessions of each delete that can be undone, the latest last.
+	deleted [][]session.Session
+	// leaving quits once the work is done.
+	leaving bool
 	pending []tea.Cmd
 }
 
@@ -89,14 +91,18 @@ func Run(ctx context.Context, client *skein.Client, o Options) error {
 	if err != nil {
 		return &skein.Error{Code: skein.CodeInvalidConfig, Message: err.Error()}
 	}
+	return u.run()
+}
+
+func (u *ui) run() error {
 	options := []tea.ProgramOption{tea.WithFPS(framesPerSecond)}
 	if os.Getenv("NO_COLOR") != "" {
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}
-	if _, err = tea.NewProgram(u, options...).Run(); errors.Is(err, tea.ErrInterrupted) {
-		return nil
+	if _, err := tea.NewProgram(u, options...).Run(); !errors.Is(err, tea.ErrInterrupted) {
+		return err
 	}
-	return err
+	return nil
 }
 
 func newUI(ctx context.Context, client *skein.Client, o Options) (*ui, error) {
@@ -168,6 +174,15 @@ func (u *ui) push(s screen) {
 func (u *ui) pop() {
 	u.stack = u.stack[:len(u.stack)-1]
 	u.top().reload()
+}
+
+// quit waits for changes under way, so that none is cut short.
+func (u *ui) quit() {
+	if u.leaving = len(u.working) > 0; u.leaving {
+		u.warn("Still " + u.working[0] + "; quitting after that. ^c quits now.")
+	} else {
+		u.do(tea.Quit)
+	}
 }
 
 func (u *ui) say(text string) { u.notice = draw.Text(draw.Good, " "+text) }
