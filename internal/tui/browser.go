@@ -113,6 +113,7 @@ func (b *browser) fetch(limit int) {
 		found.problem, found.question, found.answered = err, question, true
 		b.receive(found, limit)
 		b.settled = b.settled || refreshed
+		b.ui.startLive()
 	})
 }
 
@@ -172,7 +173,7 @@ func (b *browser) previewSource() source {
 }
 
 func (b *browser) sourceOf(r row) source {
-	return source{id: r.session.ID, question: b.question, words: b.words, rank: r.rank}
+	return source{id: r.session.ID, question: b.question, words: b.words, rank: r.rank, hasSubagents: r.session.SubagentCount > 0}
 }
 
 // open steps into the selected row: a group's sessions, or a session's transcript.

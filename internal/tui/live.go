@@ -45,6 +45,7 @@ func (a *Activity) signal() {
 
 // live is the state of the work that keeps the screen current.
 type live struct {
+	started  bool
 	watching task
 	// refreshed reports that the first refresh has ended.
 	refreshed bool
@@ -54,8 +55,12 @@ type live struct {
 	checking task
 }
 
+// startLive comes after the first rows, so as not to compete with them.
 func (u *ui) startLive() {
-	u.live.refreshed = u.NoRefresh
+	if u.live.started {
+		return
+	}
+	u.live.started, u.live.refreshed = true, u.NoRefresh
 	u.listen()
 	u.tick()
 	u.watch()

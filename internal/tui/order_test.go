@@ -36,7 +36,7 @@ func newStage(t *testing.T, sessions ...tuitest.Session) *stage {
 	t.Cleanup(func() { client.Close() })
 	s.ui, err = newUI(t.Context(), client, Options{Config: &config.Config{}, Activity: NewActivity(), NoRefresh: true})
 	s.must(err)
-	s.live.refreshed = true
+	s.live = live{started: true, refreshed: true}
 	s.write(sessions...)
 	return s
 }

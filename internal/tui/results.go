@@ -93,6 +93,18 @@ func wordsOf(query string) string {
 	return query
 }
 
+// asTyped makes the last word a prefix, for a read, which knows nothing of typing.
+func asTyped(query string) string {
+	parts := splitQuery(query)
+	switch last := parts[len(parts)-1]; {
+	case strings.Count(last, `"`) == 1 && last[0] == '"':
+		return strings.TrimSuffix(query, last) + asTyped(last[1:])
+	case last == "" || last[0] == '-' || strings.ContainsAny(last, `":`):
+		return query
+	}
+	return query + "*"
+}
+
 func (u *ui) listOptions(q question) skein.ListOptions {
 	o := skein.ListOptions{Query: q.query, Typing: true, Subagents: u.List.Subagents}
 	if !slices.ContainsFunc(splitQuery(q.query), func(part string) bool { return strings.HasPrefix(part, "agent:") }) {

@@ -1,12 +1,14 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/internal/tui/draw"
+	"github.com/skein-cli/skein/session"
 )
 
 // goal is a kind of line to jump to.
@@ -123,6 +125,32 @@ func (t *transcript) seek(to goal, direction int) {
 		}
 		t.catchUp()
 	})
+}
+
+// bestMatch returns the message that made a session a result, which may be a subagent's. It runs in the background.
+func (u *ui) bestMatch(ctx context.Context, s source) (id string, index int) {
+	if s.words == "" {
+		return s.id, atEnd
+	}
+	if s.hasSubagents {
+		o := u.listOptions(s.question)
+		o.Offset, o.Limit = s.rank, 1
+		if list, err := u.index.Search(ctx, o); err == nil && len(list.Sessions) == 1 && list.Sessions[0].ID == s.id {
+			for _, match := range list.Sessions[0].Matches {
+				if match.Index > 0 {
+					return cmp.Or(match.SessionID, s.id), match.Index
+				}
+			}
+		}
+	}
+	// Injected context comes first in a session and is seldom what was meant. Any error shows when the session is read.
+	for _, roles := range [][]session.Role{{session.RoleUser, session.RoleAssistant, session.RoleTool}, {session.RoleSystem}} {
+		o := skein.ReadOptions{Anchor: skein.AnchorSearch, Search: asTyped(s.words), Roles: roles, Limit: 1, Detail: skein.DetailMeta}
+		if page, err := u.index.Read(ctx, s.id, o); err == nil && len(page.Messages) > 0 {
+			return s.id, page.Messages[0].Index
+		}
+	}
+	return s.id, atEnd
 }
 
 // findMessage returns the index of the nearest message beyond edge that has a goal, or 0. It runs in the background.

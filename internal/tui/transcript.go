@@ -15,7 +15,9 @@ import (
 type source struct {
 	id, words string
 	question  question
-	rank      int
+	// rank is its place among the results. It is needed only with subagents, whose matches count as its own.
+	rank         int
+	hasSubagents bool
 }
 
 // spot is a line of a transcript. It outlives the window of messages that it was found in.
@@ -89,27 +91,6 @@ func (t *transcript) open(s source) {
 		}
 		t.catchUp()
 	})
-}
-
-// bestMatch returns the message that made a session a result, which may be a subagent's. It runs in the background.
-func (u *ui) bestMatch(ctx context.Context, s source) (id string, index int) {
-	if s.words == "" {
-		return s.id, atEnd
-	}
-	o := u.listOptions(s.question)
-	o.Offset, o.Limit = s.rank, 1
-	if list, err := u.index.Search(ctx, o); err == nil && len(list.Sessions) == 1 {
-		for _, match := range list.Sessions[0].Matches {
-			if match.Index > 0 && (list.Sessions[0].ID == s.id || match.SessionID == s.id) {
-				return cmp.Or(match.SessionID, s.id), match.Index
-			}
-		}
-	}
-	// The ranks have moved, or the match is the title. Any error shows when the session is read.
-	if page, err := u.index.Read(ctx, s.id, skein.ReadOptions{Anchor: skein.AnchorSearch, Search: s.words + "*", Limit: 1, Detail: skein.DetailMeta}); err == nil && len(page.Messages) > 0 {
-		return s.id, page.Messages[0].Index
-	}
-	return s.id, atEnd
 }
 
 // reach is the messages to hold on each side of the top line. Each has a line at least, so it is two screens or more.

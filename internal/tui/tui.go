@@ -120,7 +120,6 @@ func (u *ui) Init() tea.Cmd {
 	if u.Config.UI.Theme == "" {
 		u.do(tea.RequestBackgroundColor)
 	}
-	u.startLive()
 	return u.flush()
 }
 

@@ -34,11 +34,7 @@ func (l Line) Add(style Style, text string) Line {
 
 // Join returns the line followed by others.
 func (l Line) Join(others ...Line) Line {
-	l = slices.Clip(l)
-	for _, other := range others {
-		l = append(l, other...)
-	}
-	return l
+	return slices.Concat(append([]Line{l}, others...)...)
 }
 
 // clean also takes emoji sequences apart, since terminals disagree about their width.
@@ -120,7 +116,9 @@ func (l Line) ClipLeft(width int) Line {
 
 // Fit clips or pads the line to exactly width columns.
 func (l Line) Fit(width int) Line {
-	l = l.Clip(width)
+	if l = l.Clip(width); l.Width() == width {
+		return l
+	}
 	return l.Join(Space(width - l.Width()))
 }
 

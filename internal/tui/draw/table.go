@@ -24,20 +24,20 @@ func Table(columns []Column, rows [][]Line, width int) []Line {
 	widths := columnWidths(columns, rows, width)
 	var lines []Line
 	for _, row := range slices.Concat([][]Line{titles}, rows) {
-		var line Line
+		line := make(Line, 0, 4*len(row))
 		for i, cell := range row {
 			if widths[i] == 0 {
 				continue
 			}
-			if line != nil {
-				line = line.Join(Space(columnGap))
+			if len(line) > 0 {
+				line = append(line, Space(columnGap)...)
 			}
 			if columns[i].Path {
 				cell = cell.ClipLeft(widths[i])
 			} else if columns[i].Right {
 				cell = Space(widths[i] - cell.Width()).Join(cell)
 			}
-			line = line.Join(cell.Fit(widths[i]))
+			line = append(line, cell.Fit(widths[i])...)
 		}
 		lines = append(lines, line)
 	}

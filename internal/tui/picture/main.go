@@ -38,7 +38,7 @@ func draw(file string) error {
 	if err := home.Command(program, "index").Run(); err != nil {
 		return err
 	}
-	terminal, err := tuitest.Start(home.Command(program, "token"), 150, 31, false)
+	terminal, err := tuitest.Start(home.Command(program, "token"), 156, 31, false)
 	if err != nil {
 		return err
 	}

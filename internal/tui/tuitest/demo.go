@@ -54,10 +54,10 @@ claude|mobile|dark|Dark mode for the order list`, "\n") {
 }
 
 func refreshRace() Session {
-	const before = `func (s *Store) Renew(id string) (*Token, error) {
+	const before = `func (s *Store) Renew(id ID) (*Token, error) {
 	return s.exchange(id)
 }`
-	const after = `func (s *Store) Renew(id string) (*Token, error) {
+	const after = `func (s *Store) Renew(id ID) (*Token, error) {
 	// Concurrent callers share one exchange.
 	t, err, _ := s.flight.Do(id, s.renewer(id))
 	return t.(*Token), err
