@@ -209,7 +209,7 @@ func (c *Client) unconfirmed(ctx context.Context, t *turn, out *act.Output) erro
 	default:
 		e.Message = t.agent.Title + " reported success, but left no new session"
 	}
-	if withOutput(e, out); stray != "" {
+	if e = withOutput(e, out); stray != "" {
 		e.Detail["new_session"] = stray
 	}
 	return e
@@ -218,7 +218,7 @@ func (c *Client) unconfirmed(ctx context.Context, t *turn, out *act.Output) erro
 // nameSession tells the error of a turn that broke off which session holds what was done so far.
 func (c *Client) nameSession(ctx context.Context, t *turn, out *act.Output, e *Error) {
 	if e.Code == CodeTimeout {
-		withOutput(e, out)
+		e = withOutput(e, out)
 	}
 	// The failure at hand is the one to report, whatever else goes wrong.
 	_, _ = c.lookUpNative(ctx, t.agent.Name, reportedID(t.plan.ID, t.plan.FindID, out), t.before.row, func(v *view, row *catalog.Row) error {
