@@ -13,7 +13,6 @@ import (
 
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/internal/present"
-	"github.com/skein-cli/skein/internal/query"
 )
 
 const (
@@ -32,7 +31,7 @@ Otherwise: totals by agent, the top projects, models and tools, and a calendar o
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
 			if len(args) == 1 && len(args[0]) >= leastID {
 				name, _, named := strings.Cut(args[0], ":")
-				if !slices.Contains(query.Keys, name) {
+				if filters, _ := c.Complete(ctx, name); !slices.Contains(filters, name+":") {
 					stats, err := c.SessionStats(ctx, a.id(args[0]))
 					if err == nil {
 						return a.answer(stats, stats.Meta, func() { a.printSessionStats(stats) })

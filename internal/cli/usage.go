@@ -67,15 +67,8 @@ func isPeriod(by skein.Grouping) bool {
 	return by == skein.ByDay || by == skein.ByWeek || by == skein.ByMonth
 }
 
-// costOf adds a + to a cost that leaves unpriced calls out.
 func costOf(s skein.Spending) string {
-	switch {
-	case len(s.UnpricedModels) == 0:
-		return present.Cost(s.CostUSD, s.CostEstimated)
-	case s.CostUSD == nil:
-		return "unpriced"
-	}
-	return present.Cost(s.CostUSD, s.CostEstimated) + "+"
+	return present.Spent(s.CostUSD, s.CostEstimated, len(s.UnpricedModels) > 0)
 }
 
 func (a *app) printUsage(report *skein.UsageReport) {

@@ -16,6 +16,9 @@ const PageBills = 1024
 // slotMillis is the grain of a tally. Every time zone's days begin on a quarter of an hour.
 const slotMillis = 15 * 60 * 1000
 
+// TierBoundaries are the prompt sizes, in tokens, above which some model costs more.
+var TierBoundaries = [...]int64{128_000, 200_000, 256_000, 272_000}
+
 // Amount is what calls used. Money is in whole numbers, so that sums are exact in any order.
 type Amount struct {
 	session.Usage
@@ -165,7 +168,7 @@ func (t Tallier) Add(b Bill, n int64) {
 		return
 	}
 	key := TallyKey{Time: b.Time - b.Time%slotMillis, Model: b.Model, Recorded: b.NanoUSD != 0}
-	for _, boundary := range [...]int64{128_000, 200_000, 256_000, 272_000} {
+	for _, boundary := range TierBoundaries {
 		if b.Prompt() > boundary && !b.Summed {
 			key.Over = boundary
 		}

@@ -116,21 +116,23 @@ func (r *run) originIsResult(c *candidate) bool {
 	return origin != nil && r.isResult(origin) && !slices.ContainsFunc(r.terms, func(t *term) bool { return t.Exclude })
 }
 
-// rescore reorders the leaders by how close together the words stand in their best message.
+// rescore reorders the leaders by how close together the words stand in their title or best message.
 func (r *run) rescore(leaders []*candidate) error {
 	for _, c := range leaders {
 		if err := r.readBest(c); err != nil {
 			return err
 		}
+		best, _ := r.scoreText(c, func(i int) postings.Fields { return c.header[i] }, postings.Title, r.Facts.Title(c.row))
 		if len(c.read.best) > 0 {
-			c.score += closeness * c.read.best[0].score
+			best = max(best, c.read.best[0].score)
 		}
+		c.score += closeness * best
 	}
 	slices.SortStableFunc(leaders, byScore)
 	return nil
 }
 
-// readBest reads the most promising document that has a match, and the next too if that is only conversation.
+// readBest reads the most promising document that has a match, and the next too if that is conversation, which is cheap.
 func (r *run) readBest(c *candidate) error {
 	read := r.reading(c)
 	if len(read.best) > 0 || len(r.Query.Wanted()) == 0 {
@@ -172,7 +174,7 @@ func (r *run) readDoc(c *candidate, d int32) error {
 			share = subagentShare
 		}
 		index.Searchable(m, func(field postings.Field, text string) {
-			score, window := r.scoreText(c, d, field, text)
+			score, window := r.scoreText(c, func(i int) postings.Fields { return r.terms[i].marks[d] }, field, text)
 			if score == 0 {
 				return
 			}
@@ -207,14 +209,14 @@ func (read *reading) offer(m scoredMatch, fill func(*session.Match)) {
 	}
 }
 
-// scoreText finds the terms in one text. It leaves their spans in r.reader.spans,
-// and returns the score and the tightest stretch that holds them all.
-func (r *run) scoreText(c *candidate, d int32, field postings.Field, text string) (score float64, window words.Span) {
+// scoreText finds, in one text, the terms that may stand in its field. It leaves their
+// spans in r.reader.spans, and returns the score and the tightest stretch that holds them all.
+func (r *run) scoreText(c *candidate, may func(term int) postings.Fields, field postings.Field, text string) (score float64, window words.Span) {
 	tr := &r.reader
 	tr.spans = tr.spans[:0]
 	ready, found, coverage := false, 0, 0.0
 	for i, t := range r.terms {
-		if t.marks[d]&field.Set() == 0 {
+		if may(i)&field.Set() == 0 {
 			continue
 		}
 		if !ready {

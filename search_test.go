@@ -1,0 +1,202 @@
+package skein_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/testhome"
+)
+
+func TestSearchFindsTextHoweverItIsWritten(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Session("code").Prompt("start").Reply("call getRefreshTokenAsync in auth/session_store.go, then parseHTTPHeader for the userID field")
+	h.Session("cpp").Prompt("start").Reply("port it to C++ with foo-bar, a:b and NOT this; see https://example.com/x?y=1 => done --force")
+	h.Session("c").Prompt("start").Reply("plain C, bar before foo")
+	h.Session("cjk").Prompt("start").Reply("请修复数据库连接的retryLimit问题 🎉")
+	h.Session("accents").Prompt("start").Reply("Le RÉSUMÉ de la Straße, cafe\u0301")
+	h.Session("output").Prompt("start").Run("make\nlint", "3f9a1c07b2d4e5f60718293a4b5c6d7e8f901234 ECONNREFUSED 404\n"+strings.Repeat("filler ", 400_000)+"lastword")
+	c := h.Client()
+	for query, want := range map[string]string{
+		"token": "code", "refreshtoken": "code", "RefreshTokenAsync": "code", "GETREFRESHTOKENASYNC": "code", "store": "code",
+		"session_store.go": "code", "http": "code", "header": "code", "refre*": "code", "refre": "", `"ID field"`: "code", `"for the user"`: "code",
+		"C++": "cpp", "foo-bar": "cpp", "a:b": "cpp", "NOT": "cpp", "https://example.com/x?y=1": "cpp", "=>": "cpp", "--force": "cpp", `"port it`: "cpp",
+		"foo bar": "c cpp", `"bar before"`: "c", `"before bar"`: "", "foo -plain": "cpp", `foo -"foo bar"`: "c", "is:plain": "", "(": "", `"`: "accents c cjk code cpp output",
+		"数据": "cjk", "据数": "", "limit": "cjk", "的retry": "cjk", "🎉": "cjk",
+		"resume": "accents", "strasse": "accents", "café": "accents",
+		"econnrefused": "output", "404": "output", "3f9a1c0": "output", "lint": "output", "lastword": "output",
+		"econnrefused in:tool": "output", "econnrefused in:reply": "", "token in:reply,prompt": "code", "token in:title": "",
+	} {
+		testhome.Equal(t, query, sorted(testhome.Found(t, c, query)), want)
+	}
+}
+
+func sorted(ids string) string { return strings.Join(slices.Sorted(strings.FieldsSeq(ids)), " ") }
+
+// The index may only ever narrow the search: it must agree with a look at every text.
+func TestSearchAgreesWithReadingEverything(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(7, 7))
+	vocabulary := strings.Fields("a I of the ID get user token Token userID getUser getUserID aToken HTTPServer x1 42 v2Beta é École naïve 数 据 库 İx ﬁn " + strings.Repeat("long", 14))
+	separators := []string{" ", " ", " ", "_", ".", "\n", "/", ", ", ""}
+	sentence := func(n int) string {
+		var b strings.Builder
+		for range n {
+			b.WriteString(vocabulary[random.IntN(len(vocabulary))] + separators[random.IntN(len(separators))])
+		}
+		return b.String()
+	}
+	h, texts := testhome.New(t), map[string]string{}
+	for i := range 30 {
+		id := fmt.Sprintf("s%02d", i)
+		if texts[id] = sentence(12); i%2 == 0 {
+			h.Session(id).Prompt("start").Reply(texts[id])
+		} else {
+			h.Session(id).Prompt("start").Run("start", texts[id])
+		}
+	}
+	c := h.Client()
+	testhome.Found(t, c, "")
+	hits := 0
+	for range 500 {
+		text := texts[fmt.Sprintf("s%02d", random.IntN(len(texts)))]
+		spans := skein.Highlights(text, strings.Join(vocabulary, " "), false)
+		if len(spans) == 0 {
+			continue
+		}
+		i := random.IntN(len(spans))
+		query := `"` + text[spans[i][0]:spans[min(len(spans)-1, i+random.IntN(3))][1]] + `"`
+		var want []string
+		for id, text := range texts {
+			if len(skein.Highlights(text, query, false)) > 0 {
+				want = append(want, id)
+			}
+		}
+		hits += len(want)
+		testhome.Equal(t, query, sorted(testhome.Found(t, c.WithoutRefresh(), query)), sorted(strings.Join(want, " ")))
+	}
+	if hits < 500 {
+		t.Errorf("only %d hits were compared", hits)
+	}
+}
+
+func TestRankingPutsTheMeantSessionFirst(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Session("tool").Prompt("start").Run("ls", "walrus")
+	h.Session("reply").Prompt("start").Reply("walrus")
+	h.Session("prompt").Prompt("start").Prompt("walrus")
+	h.Session("title").Prompt("start").Title("walrus")
+	h.Session("far").Prompt("start").Reply("flaky " + strings.Repeat("and so on ", 50) + "upload")
+	h.Session("near").Prompt("start").Reply("the upload is flaky")
+	h.Session("mentions").Prompt("what is in auth/token.go?")
+	h.Session("edits").Prompt("start").Edit("/home/dev/src/shop/auth/token.go")
+	h.Session("elsewhere").Prompt("quince")
+	here, recent := h.Session("here"), h.Session("recent")
+	here.Cwd, recent.Now = h.Dir, time.Now()
+	here.Prompt("quince")
+	recent.Prompt("quince")
+	c := h.Client()
+	for query, want := range map[string]string{
+		"walrus": "title prompt reply tool", "flaky upload": "near far", "token.go": "edits mentions", "file:token.go": "edits", "quince": "recent here elsewhere",
+	} {
+		testhome.Equal(t, query, testhome.Found(t, c, query), want)
+	}
+}
+
+func TestMatchesNameTheMessage(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	parent := h.Session("parent").Prompt("start").Reply(strings.Repeat("before ", 50) + "the\n\x1b[31mPelican</mark> flew" + strings.Repeat(" after", 50))
+	parent.Subagent("x").Prompt("delegate").Run("ls", "cormorant")
+	parent.Fork("fork").Prompt("onwards, heron")
+	c := h.Client()
+	search := func(o skein.ListOptions) *skein.SessionList {
+		list, err := c.Search(t.Context(), o)
+		testhome.Check(t, err)
+		return list
+	}
+
+	list := search(skein.ListOptions{Query: "pelican"})
+	testhome.Equal(t, "copied history is one hit", list.Total, 1)
+	m := list.Sessions[0].Matches[0]
+	testhome.Equal(t, "match", []any{m.Index, m.Role, m.Snippet[m.Highlights[0][0]:m.Highlights[0][1]], strings.ContainsAny(m.Snippet, "\n\x1b")}, "[2 assistant Pelican false]")
+	testhome.Equal(t, "a fork is found by what it added", testhome.Found(t, c, "pelican heron"), "fork")
+
+	s := search(skein.ListOptions{Query: "cormorant"}).Sessions[0]
+	testhome.Equal(t, "a subagent's hit", []any{s.ID, s.Matches[0].SessionID, s.Matches[0].Role}, "[claude:parent claude:agent-x tool]")
+	testhome.Equal(t, "as a session of its own", search(skein.ListOptions{Query: "cormorant", Subagents: true}).Sessions[0].ParentID, "claude:parent")
+	testhome.Equal(t, "the caller left out", search(skein.ListOptions{Query: "cormorant", Exclude: []string{"parent"}}).Total, 0)
+
+	for _, typo := range []string{"pelicna", "pelcan", "belican", "eplican", "elican"} {
+		list = search(skein.ListOptions{Query: typo})
+		testhome.Equal(t, typo, []any{list.Total, list.Respelled}, "[1 [{"+typo+" pelican}]]")
+	}
+	list = search(skein.ListOptions{Query: "pelican branch:other"})
+	testhome.Equal(t, "what a filter left out", []any{list.Total, list.LeftOut, list.Respelled}, "[0 1 []]")
+	testhome.Equal(t, "typing", search(skein.ListOptions{Query: "flew pel", Typing: true}).Total, 1)
+}
+
+func TestCommonPhrasePagesWithoutGaps(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	for i := range 90 {
+		h.Session(fmt.Sprint("s", i)).Prompt("start").Run("cat", strings.Repeat("pad ", 20_000)+[]string{"red green blue", "red green, green blue"}[i%3/2])
+	}
+	c := h.Client()
+	all := testhome.Found(t, c, `"red green blue"`)
+	var paged []string
+	for offset := 0; offset < 70; offset += 7 {
+		list, err := c.List(t.Context(), skein.ListOptions{Query: `"red green blue"`, Offset: offset, Limit: 7})
+		testhome.Check(t, err)
+		for _, s := range list.Sessions {
+			paged = append(paged, s.NativeID)
+		}
+		if list.Total != 60 && !list.TotalEstimated {
+			t.Errorf("a total of %d is not labelled as an estimate", list.Total)
+		}
+	}
+	testhome.Equal(t, "pages", strings.Join(paged, " "), all)
+	testhome.Equal(t, "count", len(paged), 60)
+}
+
+func TestFilters(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Write("src/app/.git/HEAD", "")
+	h.Write("trees/fix/.git", "gitdir: "+filepath.Join(h.Dir, "src/app/.git/worktrees/fix")+"\n")
+	main, tree, long := h.Session("main"), h.Session("tree"), h.Session("long")
+	main.Cwd, tree.Cwd, tree.Branch, tree.Model, tree.Now = filepath.Join(h.Dir, "src/app/web"), filepath.Join(h.Dir, "trees/fix"), "fix/login", "claude-opus-4-5", time.Now()
+	main.Prompt("b").Reply("x")
+	tree.Prompt("c").Reply("x")
+	long.Now = time.Date(2026, 1, 10, 12, 0, 0, 0, time.UTC)
+	long.Prompt("a").Reply("x").Now = time.Date(2026, 4, 10, 12, 0, 0, 0, time.UTC)
+	long.Reply("x")
+	c := h.Client()
+	for query, want := range map[string]string{
+		"dir:~/src": "main", "dir:.": "tree main", "dir:~/src/ap": "", "dir:trees": "tree", "project:app": "tree main", "dir:~/src/app": "tree main",
+		"branch:fix/*": "tree", "-branch:main": "tree", "model:opus": "tree", "agent:cc": "tree long main", "agent:codex": "", "agent:codex agent:claude branch:main": "long main",
+		"date:<7d": "tree", "date:>7d": "long main", "date:2026-01": "long", "date:2026-04-10": "long", "date:2026-03": "main",
+		"sort:oldest": "main long tree", "sort:title": "long main tree", "sort:messages": "long tree main", "sort:cost": "long tree main",
+	} {
+		testhome.Equal(t, query, testhome.Found(t, c, query), want)
+	}
+	testhome.Check(t, os.RemoveAll(tree.Cwd))
+	tree.Reply("more")
+	testhome.Equal(t, "a removed worktree stays with its project", testhome.Found(t, c, "project:app"), "tree main")
+	for query, code := range map[string]skein.Code{"date:2026-02-30": skein.CodeInvalidArgument, "date:<7x": skein.CodeInvalidArgument, "agent:nope": skein.CodeInvalidSource} {
+		if _, err := c.List(t.Context(), skein.ListOptions{Query: query}); !errors.Is(err, code) {
+			t.Errorf("%s: %v, want %s", query, err, code)
+		}
+	}
+	completions, err := c.Complete(t.Context(), "-branch:f")
+	testhome.Equal(t, "completions", []any{completions, err}, "[[-branch:fix/login] <nil>]")
+}

@@ -1,0 +1,163 @@
+package skein_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/testhome"
+	"github.com/skein-cli/skein/session"
+)
+
+// outputs returns each row's output tokens.
+func outputs(t *testing.T, c *skein.Client, o skein.UsageOptions) string {
+	t.Helper()
+	report, err := c.Usage(t.Context(), o)
+	testhome.Check(t, err)
+	var rows []string
+	for _, row := range report.Rows {
+		rows = append(rows, fmt.Sprint(row.Key, "=", row.Usage.Output))
+	}
+	return sorted(strings.Join(rows, " "))
+}
+
+func TestCopiedCallsAreCreditedToTheOriginalInAnyOrder(t *testing.T) {
+	t.Parallel()
+	for _, forkFirst := range []bool{false, true} {
+		h := testhome.New(t)
+		c, origin := h.Client(), h.Session("origin").Prompt("a").Reply("b").Reply("c")
+		origin.Subagent("sub").Prompt("d").Reply("e")
+		fork := origin.Fork("fork").Prompt("f").Reply("g")
+		if forkFirst {
+			testhome.Check(t, os.Rename(origin.Path, origin.Path+".away"))
+			testhome.Found(t, c, "")
+			testhome.Check(t, os.Rename(origin.Path+".away", origin.Path))
+		}
+		const want = "claude:agent-sub=1 claude:fork=1 claude:origin=2"
+		testhome.Equal(t, "by session", outputs(t, c, skein.UsageOptions{By: skein.BySession}), want)
+		page, err := c.Read(t.Context(), fork.ID, skein.ReadOptions{})
+		testhome.Equal(t, "the fork", []any{page.Session.ForkedFrom, page.Messages[2].Inherited, page.Messages[3].Inherited, err}, "[claude:origin true false <nil>]")
+		info, err := c.Get(t.Context(), origin.ID)
+		testhome.Equal(t, "own and inclusive", []any{info.Session.Usage.Output, info.Session.InclusiveUsage.Output, *info.Session.InclusiveCostUSD, err}, "[2 3 0.000135 <nil>]")
+		testhome.Equal(t, "a query counts subagents", outputs(t, c, skein.UsageOptions{By: skein.ByAgent, Query: "b"}), "claude=3")
+
+		testhome.Check(t, os.Remove(origin.Path))
+		testhome.Equal(t, "after the original is erased", outputs(t, c, skein.UsageOptions{By: skein.BySession}), want)
+	}
+}
+
+func TestPastTotalsNeitherShrinkNorDouble(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	c, l := h.Client(), h.Session("s").Prompt("confidential words").Reply("b")
+	check := func(what, want string) {
+		t.Helper()
+		testhome.Equal(t, what, outputs(t, c, skein.UsageOptions{By: skein.ByProject}), "/home/dev/src/shop="+want)
+	}
+	check("at first", "1")
+	l.Reply("c")
+	check("appended", "2")
+	text, _ := os.ReadFile(l.Path)
+	testhome.Check(t, errors.Join(os.Remove(l.Path), os.RemoveAll(filepath.Join(h.Dir, ".cache"))))
+	check("erased, and the index too", "2")
+	testhome.Equal(t, "listed", testhome.Found(t, c, ""), "")
+	l.Raw(string(text)).Reply("d")
+	check("back again", "3")
+	testhome.Check(t, os.Remove(l.Path))
+	check("erased again", "3")
+	if ledger, err := os.ReadFile(filepath.Join(h.Dir, ".local/share/skein/usage.db")); err != nil || strings.Contains(string(ledger), "confidential") {
+		t.Errorf("the ledger is missing or holds text: %v", err)
+	}
+	h.Write(".local/share/skein/usage.db", "damaged")
+	h.Session("new").Prompt("x").Reply("y")
+	report, err := c.Usage(t.Context(), skein.UsageOptions{})
+	testhome.Equal(t, "a damaged ledger is a warning", []any{report.Total.Usage.Output, len(report.Meta.Warnings), err}, "[4 1 <nil>]")
+}
+
+// The file was written by the first release, and every later one must read it.
+func TestFirstLedgerFormatOpens(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	ledger, err := os.ReadFile("testdata/usage-1.db")
+	testhome.Check(t, err)
+	h.Write(".local/share/skein/usage.db", string(ledger))
+	report, err := h.Client().Usage(t.Context(), skein.UsageOptions{Timezone: "UTC", SplitBy: skein.ByModel})
+	testhome.Check(t, err)
+	testhome.Equal(t, "totals", []any{report.Rows[0].Key, report.Rows[0].Parts[0].Key, *report.Total.Usage}, "[2026-12-25 claude-sonnet-4-5 {6357 363 20121 1347}]")
+}
+
+func TestCallsFallOnTheirOwnLocalDay(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	l := h.Session("s").Prompt("x")
+	// Paris moves its clocks forward on 29 March 2026; Kathmandu is 5:45 ahead.
+	for _, at := range []string{"2026-03-28T22:59:00Z", "2026-03-28T23:01:00Z", "2026-03-29T18:14:00Z", "2026-03-29T18:16:00Z", "2026-03-29T22:01:00Z"} {
+		l.Now, _ = time.Parse(time.RFC3339, at)
+		l.Reply("y")
+	}
+	c := h.Client()
+	for _, test := range []struct {
+		o    skein.UsageOptions
+		want string
+	}{
+		{skein.UsageOptions{Timezone: "UTC"}, "2026-03-28=2 2026-03-29=3"},
+		{skein.UsageOptions{Timezone: "Europe/Paris"}, "2026-03-28=1 2026-03-29=3 2026-03-30=1"},
+		{skein.UsageOptions{Timezone: "Asia/Kathmandu"}, "2026-03-29=3 2026-03-30=2"},
+		{skein.UsageOptions{Timezone: "Europe/Paris", By: skein.ByWeek}, "2026-03-23=4 2026-03-30=1"},
+		{skein.UsageOptions{Timezone: "Europe/Paris", By: skein.ByMonth, Since: "2026-03-29", Until: "2026-03-29"}, "2026-03=3"},
+	} {
+		testhome.Equal(t, fmt.Sprintf("%+v", test.o), outputs(t, c, test.o), test.want)
+	}
+	for named, o := range map[string]skein.UsageOptions{"Mars/Base": {Timezone: "Mars/Base"}, "2026-02-30": {Since: "2026-02-30"}, "hour": {By: "hour"}, "2026-01": {Since: "2026-02", Until: "2026-01"}} {
+		if _, err := c.Usage(t.Context(), o); !errors.Is(err, skein.CodeInvalidArgument) || !strings.Contains(err.Error(), named) {
+			t.Errorf("%s: %v", named, err)
+		}
+	}
+}
+
+func TestEachCallIsPricedByItsOwnModelAndSize(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	l := h.Session("priced").Prompt("x").Billed("short", session.Usage{Input: 100_000, Output: 10_000}) // 0.30 + 0.15
+	c := h.Client()
+	testhome.Found(t, c, "")
+	l.Billed("long", session.Usage{Input: 100_000, CacheRead: 200_000, Output: 10_000}) // 2 * (0.30 + 0.06) + 1.5 * 0.15
+	l.Model = "claude-haiku-4-5"
+	l.Billed("cheap", session.Usage{CacheWrite: 100_000}) // 0.125
+	unknown := h.Session("unknown")
+	unknown.Model = "claude-sonnet-4-5-turbo"
+	unknown.Prompt("x").Billed("y", session.Usage{Input: 1e6})
+	h.Session("unbilled").Prompt("x")
+
+	report, err := c.Usage(t.Context(), skein.UsageOptions{By: skein.BySession})
+	testhome.Check(t, err)
+	testhome.Equal(t, "total", []any{*report.Total.CostUSD, report.Total.CostEstimated, report.Total.UnpricedModels, report.Rows[1].CostUSD}, "[1.52 true [claude-sonnet-4-5-turbo] <nil>]")
+	info, _ := c.Get(t.Context(), "unbilled")
+	testhome.Equal(t, "not recorded is not zero", []any{info.Session.Usage, info.Session.CostUSD}, "[<nil> <nil>]")
+
+	h.Write(".config/skein/config.toml", "[prices.'claude-sonnet-4.5-turbo']\ninput = 7\noutput = 1\n")
+	info, _ = h.Client().Get(t.Context(), "unknown")
+	testhome.Equal(t, "an override", *info.Session.CostUSD, 7)
+}
+
+func TestStatsDescribeTheCourseOfASession(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	l := h.Session("s").Prompt("a").Run("make", "Exit code 2").Edit("/p/a.go").Tool("Read", map[string]any{"file_path": "/p/b.go"}, "text").Reply("b")
+	l.Raw(`{"type":"system","subtype":"compact_boundary","uuid":"c"}` + "\n").Now = l.Now.Add(time.Hour)
+	l.Prompt("c").Billed("d", session.Usage{Input: 5, CacheRead: 20})
+	c := h.Client()
+	s, err := c.SessionStats(t.Context(), l.ID)
+	testhome.Check(t, err)
+	testhome.Equal(t, "one", []any{s.Turns, *s.DurationSeconds, *s.ActiveSeconds, s.Tools, s.FilesChanged, s.FilesRead, s.Compactions, len(s.Context), s.Context[1].Tokens},
+		"[2 3609 8 [{Bash 1 1} {Edit 1 0} {Read 1 0}] [/p/a.go] [/p/b.go] 1 2 25]")
+	all, err := c.Stats(t.Context(), skein.ListOptions{})
+	testhome.Check(t, err)
+	file, _ := os.Stat(l.Path)
+	testhome.Equal(t, "all", []any{all.Total.Sessions, all.Total.Bytes == file.Size(), all.Agents[0].Mark, all.Projects[0].Key, len(all.Tools)}, "[1 true Ca /home/dev/src/shop 3]")
+}
