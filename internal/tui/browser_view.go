@@ -161,6 +161,9 @@ func (b *browser) table(l layout) []draw.Line {
 	}
 	b.top = max(0, b.cursor-l.rows+1, min(b.top, b.cursor, len(b.rows)-l.rows))
 	visible, width := b.rows[b.top:min(len(b.rows), b.top+l.rows)], l.table.width-4
+	if b.question.groupBy != "" {
+		width = min(width, readableWidth)
+	}
 	columns, cells := sessionColumns(width), make([][]draw.Line, len(visible))
 	for i, r := range visible {
 		if r.group != nil {

@@ -15,6 +15,9 @@ import (
 // namesWidth is the table's width from which agents have their names, not only their marks.
 const namesWidth = 70
 
+// readableWidth bounds a table of short names, so that the eye can follow a row.
+const readableWidth = 110
+
 func sessionColumns(width int) []draw.Column {
 	agent := "AGENT"
 	if width < namesWidth {

@@ -32,7 +32,7 @@ func (u *ui) askToDelete() {
 
 // planLines starts with whether the delete can be undone, which must be in sight however long the plan is.
 func (u *ui) planLines(plan *skein.DeletePlan, p draw.Page) []draw.Line {
-	lines := p.Text(draw.Plain, "Into the trash. "+u.keyOf("undo")+" or skein restore undoes it.")
+	lines := p.Text(draw.Plain, "This goes to the trash. To undo it, press "+u.keyOf("undo")+" or run skein restore.")
 	if final := slices.DeleteFunc(slices.Clone(plan.Sessions), func(d skein.Deletion) bool { return d.Restorable }); len(final) > 0 {
 		lines = p.Text(draw.Bad|draw.Bold, "For "+present.Plural(len(final), "session")+" this cannot be undone.")
 	}

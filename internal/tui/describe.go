@@ -43,7 +43,7 @@ func (u *ui) description(info *skein.SessionInfo, course *skein.SessionStats, wi
 		for _, s := range info.Subagents {
 			rows = append(rows, u.sessionCells(&s, draw.Text(draw.Plain, titleOf(&s)), width))
 		}
-		lines = slices.Concat(lines, []draw.Line{nil, heading("Subagents")}, draw.Table(sessionColumns(width), rows, width))
+		lines = slices.Concat(lines, []draw.Line{nil, heading("Subagents")}, draw.Table(sessionColumns(width), rows, min(width, readableWidth)))
 	}
 	if len(course.Tools) > 0 {
 		lines = slices.Concat(lines, []draw.Line{nil}, toolTable(course.Tools, min(width, statsColumn)))

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	dialogWidth   = 74
+	dialogWidth   = 80
 	dialogChoices = 8
 )
 
@@ -37,9 +37,10 @@ func prose(text string) func(draw.Page) []draw.Line {
 	return func(p draw.Page) []draw.Line { return p.Text(draw.Plain, text) }
 }
 
-// ask opens a dialog. If one is open already, as when a background job fails, it comes after that.
+// ask opens a dialog, after any that is open already. One that a long job
+// brings up also waits for the end of any typing, whose letters would answer it.
 func (u *ui) ask(d *dialog) {
-	if u.dialog == nil {
+	if _, typing := u.editing(); u.dialog == nil && (typing == nil || !u.unprompted) {
 		u.dialog = d
 	} else {
 		u.waiting = append(u.waiting, d)
@@ -51,8 +52,9 @@ func (u *ui) fail(err error) {
 	u.ask(&dialog{title: draw.Text(draw.Bad|draw.Bold, "Failed"), body: prose(explain(err))})
 }
 
-func (u *ui) closeDialog() {
-	if u.dialog = nil; len(u.waiting) > 0 {
+// nextDialog opens one that has waited, if it now can.
+func (u *ui) nextDialog() {
+	if _, typing := u.editing(); u.dialog == nil && typing == nil && len(u.waiting) > 0 {
 		u.dialog, u.waiting = u.waiting[0], u.waiting[1:]
 	}
 }
@@ -78,16 +80,16 @@ func (d *dialog) press(u *ui, key tea.KeyPressMsg) {
 	case name == "up" || name == "ctrl+p":
 		d.chosen, d.top = max(0, d.chosen-1), max(0, d.top-1)
 	case name == "enter" && d.submit != nil:
-		u.closeDialog()
+		u.dialog = nil
 		d.submit(d.field.text())
 	case name == "enter" && len(offered) > 0:
-		u.closeDialog()
+		u.dialog = nil
 		d.pick(offered[d.chosen])
 	case name == "y" && d.confirm != nil:
-		u.closeDialog()
+		u.dialog = nil
 		d.confirm()
 	case name == "esc", !d.takesText() && (name == "n" || name == "q" || name == "enter" && d.confirm == nil):
-		u.closeDialog()
+		u.dialog = nil
 	case (name == "alt+enter" || name == "ctrl+j") && d.field.multiline:
 		d.field.insert("\n")
 	case d.takesText() && d.field.press(key):

@@ -43,6 +43,9 @@ func (u *ui) footer() draw.Line {
 	if u.notice != nil {
 		return u.notice
 	}
+	if u.dialog == nil && len(u.waiting) > 0 {
+		return draw.Text(draw.Warning, " A job has news for you. Press esc to see it.")
+	}
 	var hints []draw.Line
 	var left, right draw.Line
 	for _, a := range u.actions {

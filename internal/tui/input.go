@@ -28,6 +28,7 @@ func (u *ui) press(key tea.KeyPressMsg) {
 	editor, field := u.editing()
 	a := u.bound(key.String())
 	switch {
+	case u.away:
 	case key.String() == "ctrl+c":
 		u.do(tea.Quit)
 	case len(u.held) > 0 && key.Code == tea.KeyEscape:

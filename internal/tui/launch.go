@@ -68,9 +68,10 @@ func (u *ui) launch(l skein.Launch) {
 	// The command is tied to the UI's context, as the task's ends before it starts.
 	prepare(u, func(context.Context) (*exec.Cmd, error) { return u.client.Command(u.ctx, l) }, func(cmd *exec.Cmd) {
 		u.live.watching.stop()
+		u.away = true
 		u.do(tea.ExecProcess(cmd, func(err error) tea.Msg {
 			return step(func() {
-				if err != nil {
+				if u.away = false; err != nil {
 					u.warn(fmt.Sprintf("%s: %v", l.Argv[0], err))
 				}
 				u.watch()

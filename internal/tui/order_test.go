@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,8 +131,33 @@ func TestADoublePressStartsOneAgent(t *testing.T) {
 	s.must(s.home.WriteFile("bin/claude", ""))
 	s.must(s.home.WriteFile("bin/claude.exe", ""))
 	s.keys("\r\r")
+	s.finish()
+	s.keys("\r") // before the terminal has changed hands
 	if s.finish(); len(s.other) != 1 {
 		t.Fatalf("got %v, want one start", s.other)
+	}
+}
+
+func TestTypingNeverAnswersALateQuestion(t *testing.T) {
+	s := newStage(t, chat("yak", 0))
+	busy(s.ui, "working", func(context.Context) (int, error) { return 0, nil }, func(int, error) {
+		s.ask(&dialog{confirm: func() { t.Error("a letter of the query said yes") }})
+	})
+	s.deliver(step(func() {}))
+	s.finish()
+	s.keys("yak")
+	if s.keys("\x1b"); s.dialog == nil || s.browser.query.text() != "yak" {
+		t.Errorf("dialog %v, query %q", s.dialog, s.browser.query.text())
+	}
+}
+
+func TestQuittingWaitsForAChange(t *testing.T) {
+	s := newStage(t, chat("apple", 0))
+	if s.keys("\x1b*q"); len(s.work) != 1 {
+		t.Fatalf("%d commands, want only the change", len(s.work))
+	}
+	if s.finish(); !s.browser.subject().Starred || !slices.Contains(s.other, tea.Quit()) {
+		t.Errorf("starred %v, sent %v", s.browser.subject().Starred, s.other)
 	}
 }
 

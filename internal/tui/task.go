@@ -69,7 +69,9 @@ func busy[T any](u *ui, what string, work func(context.Context) (T, error), done
 	start(u, new(task), work, func(result T, err error) {
 		at := slices.Index(u.working, what)
 		u.working = slices.Delete(u.working, at, at+1)
-		if done(result, err); u.leaving && u.dialog == nil {
+		u.unprompted = true
+		done(result, err)
+		if u.unprompted = false; u.leaving && u.dialog == nil {
 			u.quit()
 		}
 	})

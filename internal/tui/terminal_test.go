@@ -108,6 +108,7 @@ func TestSearchPreviewResumeAndBack(t *testing.T) {
 	u := sit(t, command(t, newHome(t, demo...)), 140, 32)
 	u.press("", "27 sessions", "Renew twice in parallel") // a first run, previewing the latest at its end
 	u.press("already use", "1 session", "store_test.go:41: token already used")
+	u.press(CtrlU+`"concurrent callers sh`, "1 session", "›  │ +     // Concurrent callers")
 	u.press(CtrlU+"agent:claude project:mobile", "3 sessions")
 	u.Type(Down)
 	u.selects("Crash when the app")

@@ -77,6 +77,10 @@ type ui struct {
 	working []string
 	// deleted are the sessions of each delete that can be undone, the latest last.
 	deleted [][]session.Session
+	// unprompted is set while the end of such a job is handled.
+	unprompted bool
+	// away reports that another program has the terminal, or is about to.
+	away bool
 	// leaving quits once the work is done.
 	leaving bool
 	pending []tea.Cmd
@@ -143,6 +147,7 @@ func (u *ui) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.MouseMsg:
 		u.point(msg)
 	}
+	u.nextDialog()
 	u.release()
 	return u, u.flush()
 }

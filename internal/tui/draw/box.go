@@ -37,11 +37,22 @@ func Box(title Line, lines []Line, width int) []Line {
 	for _, line := range lines {
 		box = append(box, Text(Border, "│ ").Join(line.Fit(width-BoxMargin)).Add(Border, " │"))
 	}
-	return append(box, Text(Border, "╰").Join(Rule(nil, width-2)).Add(Border, "╯"))
+	box = append(box, Text(Border, "╰").Join(Rule(nil, width-2)).Add(Border, "╯"))
+	for _, row := range box { // the frame must stand out from the faded screen behind it
+		for i := range row {
+			if row[i].style == Border {
+				row[i].style = Accent
+			}
+		}
+	}
+	return box
 }
 
-// Overlay draws box over a screen, from column x of row y.
+// Overlay fades a screen and draws box over it, from column x of row y.
 func Overlay(screen, box []Line, x, y int) {
+	for i, line := range screen {
+		screen[i] = Line{{Border, line.String()}}
+	}
 	for i, row := range box {
 		if y+i < 0 || y+i >= len(screen) {
 			continue

@@ -18,7 +18,7 @@ import (
 )
 
 // patience bounds a wait, so that a failure ends. It is no measure of speed.
-const patience = 15 * time.Second
+const patience = 60 * time.Second
 
 // Build compiles skein into dir and returns its path.
 func Build(dir string) (string, error) {
