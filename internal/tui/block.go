@@ -72,9 +72,10 @@ func blocksOf(from session.Message, find draw.Finder) (blocks []*block) {
 		var searched strings.Builder
 		for _, line := range lines {
 			searched.WriteString(line.Text + "\n")
-			if line.Change == highlight.Added {
+			switch line.Change {
+			case highlight.Added:
 				m.added++
-			} else if line.Change == highlight.Removed {
+			case highlight.Removed:
 				m.removed++
 			}
 		}

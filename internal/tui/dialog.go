@@ -22,15 +22,16 @@ type dialog struct {
 	// verb says what accepting does.
 	verb string
 
-	// One of these makes it more than a message. confirm takes only the letter y for an answer.
+	// One of these makes it more than a message. confirm takes only the letter y for an answer, unless it is harmless.
 	confirm func()
 	submit  func(text string)
 	pick    func(choice string)
 
-	field   field
-	choices []string
-	chosen  int
-	top     int
+	harmless bool
+	field    field
+	choices  []string
+	chosen   int
+	top      int
 }
 
 func prose(text string) func(draw.Page) []draw.Line {
@@ -85,7 +86,7 @@ func (d *dialog) press(u *ui, key tea.KeyPressMsg) {
 	case name == "enter" && len(offered) > 0:
 		u.dialog = nil
 		d.pick(offered[d.chosen])
-	case name == "y" && d.confirm != nil:
+	case d.confirm != nil && (name == "y" || name == "enter" && d.harmless):
 		u.dialog = nil
 		d.confirm()
 	case name == "esc", !d.takesText() && (name == "n" || name == "q" || name == "enter" && d.confirm == nil):
@@ -99,9 +100,9 @@ func (d *dialog) press(u *ui, key tea.KeyPressMsg) {
 
 func (d *dialog) keys() draw.Line {
 	switch {
-	case d.confirm != nil:
+	case d.confirm != nil && !d.harmless:
 		return hint("y", d.verb).Join(hint("esc", "cancel"))
-	case d.takesText():
+	case d.takesText(), d.harmless:
 		return hint("enter", d.verb).Join(hint("esc", "cancel"))
 	}
 	return hint("esc", "close")

@@ -172,7 +172,7 @@ func TestViewsSortsAndCompletion(t *testing.T) {
 	u.press("keyc"+Tab, "❯ branch:keychain", "1 session")
 	u.press(CtrlU+"agent:c"+Tab, "❯ agent:claude", "14 sessions")
 	u.press(Tab, "❯ agent:codex", "9 sessions")
-	u.press(CtrlU+"keychian", "No exact match", "Keep sign-ins")
+	u.press(CtrlU+"keychaim", "No exact match", "Keep sign-ins")
 	u.press(CtrlU+"date:2026-13", "2026-13", "date:<7d", "!TITLE")
 	u.press(CtrlU+Esc+".", "this project", "3 sessions")
 	u.press(".2", "3 agents", "Ca claude", "Ge gemini")
@@ -435,6 +435,6 @@ func TestSendAndHandOff(t *testing.T) {
 	u.press("y", "Send to", "❯ carry on")
 	u.press(Esc+"H", "Continue it in")
 	u.press("cla"+Enter, "The new session is claude:")
-	u.press("y", "argument [--resume]")
+	u.press(Enter, "argument [--resume]")
 	u.press(Enter, "2 sessions")
 }
