@@ -34,20 +34,21 @@ func (u *ui) send(id string, o skein.SendOptions, prompt *dialog) {
 		}
 		return result, err
 	}, func(_ *skein.JobResult, err error) {
-		retry := &dialog{title: draw.Text(draw.Warning|draw.Bold, "Not sent"), confirm: func() { u.send(id, o, prompt) }}
-		switch {
-		case err == nil:
+		if err == nil {
 			u.say("The agent has answered.")
 			u.top().reload()
 			return
+		}
+		retry := &dialog{title: draw.Text(draw.Warning|draw.Bold, "Not sent"), body: prose(err.Error()), confirm: func() { u.send(id, o, prompt) }}
+		switch {
 		case errors.Is(err, skein.CodeSessionOpen) && !o.Fork:
 			o.Fork, retry.verb = true, "send to a fork"
 		case errors.Is(err, skein.CodeApprovalRequired) && !o.AutoApprove:
 			o.AutoApprove, retry.verb = true, "send with auto-approve"
 		default:
-			retry.title, retry.verb, retry.confirm = draw.Text(draw.Bad|draw.Bold, "Failed"), "edit the prompt", func() { u.ask(prompt) }
+			retry.title, retry.body = draw.Text(draw.Bad|draw.Bold, "Failed"), prose(explain(err))
+			retry.verb, retry.confirm = "edit the prompt", func() { u.ask(prompt) }
 		}
-		retry.body = prose(err.Error())
 		u.ask(retry)
 	})
 }

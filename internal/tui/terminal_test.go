@@ -433,7 +433,13 @@ func TestSendAndHandOff(t *testing.T) {
 	u := open(t, home)
 	u.press(Esc+"mcarry on"+Enter, "out of quota", "edit the prompt")
 	u.press("y", "Send to", "❯ carry on")
-	u.press(Esc+"H", "Continue it in")
+	must(t, home.WriteFile("bin/gemini", `#!/bin/sh
+for log in "$HOME"/.gemini/tmp/shop/chats/*.jsonl; do
+	echo '{"id":"a","type":"user","content":"carry on"}' >>"$log"
+	echo '{"id":"b","type":"gemini","content":"all done"}' >>"$log"
+done`))
+	u.press(Enter, "The agent has answered", "all done")
+	u.press("H", "Continue it in")
 	u.press("cla"+Enter, "The new session is claude:")
 	u.press(Enter, "argument [--resume]")
 	u.press(Enter, "2 sessions")
