@@ -2,6 +2,7 @@ package skein
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/act"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/labels"
 	"github.com/skein-cli/skein/internal/native"
@@ -21,6 +23,11 @@ import (
 
 // deleteTimeout bounds an agent's own delete.
 const deleteTimeout = 2 * time.Minute
+
+// untouched is a failure that came before anything was removed.
+type untouched struct{ error }
+
+func (u untouched) Unwrap() error { return u.error }
 
 // DeleteResult says what was deleted.
 type DeleteResult struct {
@@ -208,7 +215,7 @@ func (c *Client) takeFromStore(ctx context.Context, r *removal, m *native.Manife
 		}
 	}
 	if err := checked.Check(ctx, base); err != nil {
-		return err
+		return untouched{err}
 	}
 	if r.request != nil {
 		if err := callDelete(ctx, r.request); err != nil {
@@ -237,24 +244,12 @@ func (c *Client) deleteByCommand(ctx context.Context, m *native.Manifest, member
 	}
 	limited, cancel := context.WithTimeout(ctx, deleteTimeout)
 	defer cancel()
-	cmd, err := c.Command(limited, l)
-	if err != nil {
-		return err
-	}
-	cmd.Stdin, cmd.WaitDelay = strings.NewReader(command.Stdin), time.Second
-	output, runErr := cmd.CombinedOutput()
+	_, runErr := c.runAgent(limited, c.agents.Find(m.Sessions[member].Agent), l, command.Stdin)
 	remain, err := m.Remain(ctx, base, member)
 	if err != nil || !remain && (checkable || runErr == nil) {
 		return err
 	}
-	outcome := "reported success but left it in place"
-	if runErr != nil {
-		outcome = "failed (" + runErr.Error() + ")"
-	}
-	if said := present.ClipLeft(present.Line(string(output)), 300); said != "" {
-		outcome += ": " + said
-	}
-	return errors.New(l.Argv[0] + " " + outcome)
+	return cmp.Or(runErr, errors.New(l.Argv[0]+" reported success but left it in place"))
 }
 
 func (c *Client) deleteLaunch(member native.Member, command agent.Command) (Launch, error) {
@@ -271,29 +266,22 @@ func (c *Client) deleteLaunch(member native.Member, command agent.Command) (Laun
 	return c.launchOf(a, command, cwd), c.needsProgram(a)
 }
 
+// callDelete takes a session that the service does not know for one that is deleted.
 func callDelete(ctx context.Context, r *agent.Request) error {
-	request, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
-	if err != nil {
-		return err
+	ctx, cancel := context.WithTimeout(ctx, deleteTimeout)
+	defer cancel()
+	status, _, err := act.Call(ctx, *r)
+	if err == nil && status >= http.StatusMultipleChoices && status != http.StatusNotFound {
+		err = untouched{fmt.Errorf("the cloud session is left in place: its service answered %d %s", status, http.StatusText(status))}
 	}
-	for name, value := range r.Header {
-		request.Header.Set(name, value)
-	}
-	// A redirect would carry the key to another host.
-	client := http.Client{Timeout: deleteTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 && response.StatusCode != http.StatusNotFound {
-		return fmt.Errorf("the cloud session is left in place: its service answered %s", response.Status)
-	}
-	return nil
+	return err
 }
 
 // undo puts back what a failed delete took. If it cannot, the entry stays in the trash, to be finished or restored.
 func (c *Client) undo(ctx context.Context, r *removal, stored *vault.Stored, cause error) error {
+	if _, is := errors.AsType[untouched](cause); is && !r.begun {
+		return errors.Join(cause, c.vault().Drop(r.entry))
+	}
 	if !r.entry.Restorable {
 		if errors.Is(cause, native.ErrChanged) && r.entry.Purge {
 			return errors.Join(cause, c.vault().Drop(r.entry)) // what it lists is out of date

@@ -301,7 +301,10 @@ func (c *Client) describeSteps(r *removal, m *native.Manifest) {
 				}
 			}
 			if l, err := c.deleteLaunch(m.Sessions[member], command); err == nil {
-				r.step("command", present.ShellLine("", nil, l.Argv), size)
+				for i, word := range l.Argv {
+					l.Argv[i] = present.ShellWord(word)
+				}
+				r.step("command", strings.Join(l.Argv, " "), size)
 			}
 			m = m.WithoutRows(member)
 		}

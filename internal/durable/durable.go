@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -33,7 +34,7 @@ func Write(root *os.Root, name string, mode fs.FileMode, fill func(io.Writer) er
 	if err := Step("write " + name); err != nil {
 		return err
 	}
-	temp := filepath.Join(filepath.Dir(name), ".skein.tmp")
+	temp := filepath.Join(filepath.Dir(name), fmt.Sprintf(".skein-%08x.tmp", crc32.ChecksumIEEE([]byte(filepath.Base(name)))))
 	_ = root.Remove(temp) // if it stays, creating it fails
 	f, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {

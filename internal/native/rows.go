@@ -48,7 +48,8 @@ func (c *capture) rows(name string, member int, selections []agent.Rows) error {
 			if t.Rows, err = c.packer.addBytes(t.Rows, data); err != nil {
 				return err
 			}
-			t.Sum, tables = sum, append(tables, t)
+			t.Sum = sum
+			tables = append(tables, t)
 		}
 		if i := slices.IndexFunc(c.Databases, func(d Database) bool { return d.Path == name }); i >= 0 {
 			c.Databases[i].Tables = append(c.Databases[i].Tables, tables...)

@@ -25,6 +25,9 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "stand-in" {
 		os.Exit(standIn(os.Args[slices.Index(os.Args, "delete")+1]))
 	}
+	if len(os.Args) > 1 && os.Args[1] == "die" {
+		os.Exit(dieAt(os.Args[2], os.Args[3], os.Args[4]))
+	}
 	os.Exit(m.Run())
 }
 
@@ -77,7 +80,9 @@ func samples(t *testing.T) (names []string) {
 
 func load(t testing.TB, sample string, environ ...string) *machine {
 	name, layout, _ := strings.Cut(sample, "/")
-	i := slices.IndexFunc(agents.All, func(newAdapter func(agent.Env) agent.Adapter) bool { return newAdapter(agent.Env{}).Info().Name == name })
+	i := slices.IndexFunc(agents.All, func(newAdapter func(agent.Env) agent.Adapter) bool {
+		return newAdapter(agent.Env{}).Info().Name == name
+	})
 	store := agenttest.Load(t, agents.All[i], filepath.Join("..", "agents", name, "testdata", layout))
 	// The samples have Linux's layout.
 	environ = append(environ, "XDG_CONFIG_HOME="+filepath.Join(store.Env.Home, ".config"))
@@ -161,26 +166,26 @@ func (m *machine) sql(path, statement string, args ...any) {
 }
 
 func (m *machine) list(query string) []session.Session {
-	return must(m.List(m.Context(), skein.ListOptions{Query: query})).Sessions
+	return must(m.List(m.TB.Context(), skein.ListOptions{Query: query})).Sessions
 }
 
-func (m *machine) get(id string) session.Session { return must(m.Get(m.Context(), id)).Session }
+func (m *machine) get(id string) session.Session { return must(m.Get(m.TB.Context(), id)).Session }
 
-func (m *machine) trash() []skein.Trashed { return must(m.Trash(m.Context())).Sessions }
+func (m *machine) trash() []skein.Trashed { return must(m.Trash(m.TB.Context())).Sessions }
 
 func (m *machine) delete(purge bool, ids ...string) error {
-	plan, err := m.PlanDelete(m.Context(), ids, skein.DeleteOptions{Purge: purge})
+	plan, err := m.PlanDelete(m.TB.Context(), ids, skein.DeleteOptions{Purge: purge})
 	if err != nil {
 		return err
 	}
-	return errorOf(m.Delete(m.Context(), plan))
+	return errorOf(m.Delete(m.TB.Context(), plan))
 }
 
 // transcripts returns every session in full, by id.
 func (m *machine) transcripts() map[string]string {
 	all := map[string]string{}
-	for _, s := range must(m.List(m.Context(), skein.ListOptions{Subagents: true})).Sessions {
-		page := must(m.WithoutRefresh().Read(m.Context(), s.ID, skein.ReadOptions{Detail: skein.DetailFull, Branches: true}))
+	for _, s := range must(m.List(m.TB.Context(), skein.ListOptions{Subagents: true})).Sessions {
+		page := must(m.WithoutRefresh().Read(m.TB.Context(), s.ID, skein.ReadOptions{Detail: skein.DetailFull, Branches: true}))
 		text := fmt.Sprintln(s.Title, s.Cwd)
 		for _, message := range page.Messages {
 			text += fmt.Sprintln(message.Role, message.Kind, message.Abandoned, message.Text, string(must(json.Marshal(message.Tool))))

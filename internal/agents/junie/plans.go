@@ -7,7 +7,6 @@ import (
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
-	"github.com/skein-cli/skein/internal/jsonv"
 )
 
 func (a adapter) command(t *agent.Target, root agent.Root, approve, fork bool) (agent.Command, error) {
@@ -42,5 +41,6 @@ func (adapter) Holdings(_ context.Context, t agent.Target) (agent.Holdings, erro
 
 func isEnvironmentDump(line []byte) bool {
 	const kind = "EnvironmentVariablesUpdatedEvent"
-	return bytes.Contains(line, []byte(kind)) && jsonv.Of(line).Str("event", "agentEvent", "kind") == kind
+	// Matching the text also catches a line that was cut short. Inside a message its quotes would be escaped.
+	return bytes.Contains(line, []byte(`"`+kind+`"`))
 }

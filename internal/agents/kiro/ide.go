@@ -127,6 +127,17 @@ func (a adapter) executions(dir string) map[string]string {
 	return paths
 }
 
+// executionsOf returns the files that hold a session's replies.
+func (a adapter) executionsOf(t agent.Target) (paths []string) {
+	executions := a.executions(executionsDir(t.Ref.Root.Path, t.Header.Cwd))
+	for turn := range kit.Sidecar(t.Ref.Path).Items("history") {
+		if path := executions[turn.Str("executionId")]; path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 func execution(sink agent.Sink, run jsonv.Value) {
 	e := kit.Emitter{Sink: sink, Time: kit.Time(run.Get("startTime"))}
 	for action := range run.Items("actions") {

@@ -68,6 +68,8 @@ func (a adapter) Holdings(ctx context.Context, t agent.Target) (held agent.Holdi
 		held.Paths = []string{t.Ref.Path}
 		if t.Ref.Data["layout"] == layoutFolder {
 			held.Paths = append(held.Paths, filepath.Join(filepath.Dir(t.Ref.Path), "session.json"))
+		} else {
+			held.Paths = append(held.Paths, a.executionsOf(t)...)
 		}
 		held.ReadOnly = &agent.Unsupported{Reason: "the Kiro IDE keeps its own lists of this session", Suggestion: "delete it in the IDE"}
 		return held, nil
