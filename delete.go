@@ -288,12 +288,16 @@ func (c *Client) undo(ctx context.Context, r *removal, stored *vault.Stored, cau
 		}
 		return cause
 	}
+	var differs bool
 	err := stored.With(func(copied *native.Copy) error {
-		_, err := copied.Restore(ctx, copied.BaseIn(c.env.Home), native.RestoreOptions{InPlace: func(native.Member) bool { return true }})
+		skipped, err := copied.Restore(ctx, copied.BaseIn(c.env.Home), native.RestoreOptions{InPlace: func(native.Member) bool {
+			differs = true
+			return true
+		}})
+		differs = differs || len(skipped) > 0
 		return err
 	})
-	// Long after it was made, the copy may have what the store no longer does.
-	if err == nil && r.begun && errors.Is(cause, native.ErrChanged) {
+	if err == nil && differs { // the agent may have begun a file anew, so the copy stays
 		err = c.vault().Abandon(r.entry)
 	} else if err == nil {
 		err = c.vault().Drop(r.entry)

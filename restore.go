@@ -34,7 +34,8 @@ func (c *Client) Restore(ctx context.Context, id string) (*SessionInfo, error) {
 		sessions = v.catalog
 		row, err := v.resolve(id)
 		switch {
-		case row != nil && row.Kept && (entry == nil || !slices.Contains(entry.Sessions, row.Identity())):
+		case entry != nil && !entry.Unfinished && row != nil && row.Kept && row.Identity() == entry.Sessions[0]:
+			// A delete takes the kept copy along, so this one is newer than the entry.
 			entry = nil
 		case entry != nil:
 			return nil

@@ -1,7 +1,6 @@
 package native
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,16 +63,7 @@ func (c *Copy) Restore(ctx context.Context, base string, o RestoreOptions) (skip
 		databases, err = r.usable(ctx)
 	}
 	if err == nil {
-		err = r.write(ctx, files, folders)
-	}
-	for i := 0; i < len(databases) && err == nil; i++ {
-		err = changeDB(ctx, r.root, databases[i].Path, func(tx change) error {
-			tables, err := r.missing(tx, databases[i])
-			if err != nil {
-				return err
-			}
-			return r.fill(tx, tables)
-		})
+		err = r.write(ctx, files, folders, databases)
 	}
 	slices.Sort(r.skipped)
 	return slices.Compact(r.skipped), err
@@ -93,7 +83,7 @@ func (c *Copy) Unpack(ctx context.Context, dir string) error {
 			}
 		}
 	}
-	err = r.write(ctx, nil, nil)
+	err = r.write(ctx, nil, nil, nil)
 	for _, d := range c.Databases {
 		if _, there := r.root.Stat(d.Path); err == nil && there != nil {
 			err = r.createDB(ctx, d)
@@ -195,32 +185,54 @@ func (r *restorer) usable(ctx context.Context) (databases []Database, _ error) {
 	return databases, nil
 }
 
-// write restores the main files last, so that no session is listed before it is whole.
-func (r *restorer) write(ctx context.Context, files, folders []File) error {
-	for _, f := range folders {
-		if err := r.root.MkdirAll(f.Path, f.Mode.Perm()|0o700); err != nil {
-			return err
+// write restores last what a session is listed by, so that none is listed before it is whole.
+func (r *restorer) write(ctx context.Context, files, folders []File, databases []Database) error {
+	var first, last []func() error
+	mains := r.mains()
+	add := func(name string, step func() error) {
+		if _, isMain := mains[name]; isMain {
+			last = append(last, step)
+		} else {
+			first = append(first, step)
 		}
 	}
-	mains := r.mains()
+	for _, f := range folders {
+		first = append(first, func() error { return r.root.MkdirAll(f.Path, f.Mode.Perm()|0o700) })
+	}
 	for _, f := range slices.Backward(files) {
 		_, isMain := mains[f.Path]
-		if err := cmp.Or(ctx.Err(), r.root.MkdirAll(path.Dir(f.Path), 0o700)); err != nil {
-			return err
-		} else if err := r.file(f, isMain); err != nil {
-			return err
-		}
+		add(f.Path, func() error { return r.file(f, isMain) })
 	}
 	for _, s := range r.Shared {
-		if err := r.shared(s); err != nil {
+		add(s.Path, func() error { return r.shared(s) })
+	}
+	for _, d := range databases {
+		add(d.Path, func() error { return r.database(ctx, d) })
+	}
+	for _, step := range append(first, last...) {
+		if err := ctx.Err(); err != nil {
+			return err
+		} else if err := step(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (r *restorer) database(ctx context.Context, d Database) error {
+	return changeDB(ctx, r.root, d.Path, func(tx change) error {
+		tables, err := r.missing(tx, d)
+		if err != nil {
+			return err
+		}
+		return r.fill(tx, tables)
+	})
+}
+
 func (r *restorer) file(f File, isMain bool) error {
-	if f.Mode&fs.ModeSymlink != 0 {
+	if err := r.root.MkdirAll(path.Dir(f.Path), 0o700); err != nil {
+		return err
+	} else if f.Mode&fs.ModeSymlink != 0 {
 		return r.root.Symlink(f.Link, f.Path)
 	}
 	fill := func(w io.Writer) error { return r.unpack(w, f.Data) }

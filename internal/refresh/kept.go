@@ -9,11 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/native"
+	"github.com/skein-cli/skein/internal/sqlite"
 	"github.com/skein-cli/skein/internal/vault"
 )
 
@@ -158,26 +160,27 @@ func (k *keptReader) Read(ctx context.Context, _ agent.Ref, cursor []byte, sink 
 	if cursor != nil {
 		return nil, agent.ErrReread
 	}
-	err := k.err
-	if err == nil {
-		err = k.read(ctx, sink)
+	if k.err != nil {
+		return nil, errors.New(k.err.Error()) // unwrapped, or a missing file would pass for a session that moved
 	}
-	if kit.Missing(err) {
-		err = errors.New(err.Error()) // or it would pass for a session that moved, with no warning
-	}
-	return nil, err
-}
-
-func (k *keptReader) read(ctx context.Context, sink agent.Sink) error {
 	defer k.scratch.release()
 	dir, err := k.scratch.open(ctx)
-	if err != nil {
-		return err
+	if errors.Is(err, syscall.ENOSPC) || sqlite.IsFull(err) {
+		return nil, passing{err}
+	} else if err == nil {
+		_, err = k.Adapter.Read(ctx, k.stored.RefUnder(dir, k.member), nil, sink)
 	}
-	_, err = k.Adapter.Read(ctx, k.stored.RefUnder(dir, k.member), nil, sink)
+	if err != nil {
+		sink.Warn("cannot read the kept copy: " + err.Error()) // it is still listed, so that it can be deleted
+	}
 	// Part of a header comes from files that sessions share, or from where and when its own were written.
 	head, was := sink.Header(), k.member.Header
 	was.Abandoned, was.Created, was.Updated = head.Abandoned, index.Time(k.member.Created), index.Time(k.member.Updated)
 	*head = was
-	return err
+	return nil, nil
 }
+
+// passing is a failure that counts as one of the disk, which the next refresh tries again.
+type passing struct{ error }
+
+func (passing) Is(target error) bool { return target == syscall.EIO }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -253,7 +252,8 @@ func TestPurgeLeavesNothing(t *testing.T) {
 		}
 		agenttest.Equal(t, len(m.traces("zyzzyvas")) > 2, true)
 		m.check(m.delete(true, "unwanted-id"))
-		agenttest.Equal(t, slices.Concat(m.traces("zyzzyvas"), m.traces("unwanted-id")), nil)
+		agenttest.Equal(t, m.traces("zyzzyvas"), nil)
+		agenttest.Equal(t, m.traces("unwanted-id"), nil)
 		m.dropIndex()
 		agenttest.Equal(t, len(m.list("is:kept")), 1)
 	}
@@ -300,10 +300,7 @@ func TestPruneSpares(t *testing.T) {
 }
 
 func TestPruneSparesTheOriginOfAFork(t *testing.T) {
-	m := load(t, "codex/current")
-	for _, s := range must(m.List(t.Context(), skein.ListOptions{Subagents: true})).Sessions {
-		m.write(s.Path, strings.ReplaceAll(read(s.Path), `"2026-`, `"2020-`))
-	}
+	m := load(t, "codex/constructed")
 	fork, origin := m.neededFork()
 	plan := must(m.PlanPrune(t.Context(), skein.PruneOptions{OlderThan: time.Hour, Query: "-tag:wanted"}))
 	agenttest.Equal(t, plan.Spared, nil)

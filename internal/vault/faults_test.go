@@ -72,7 +72,7 @@ func fillDisk(m *machine, step int, action, id string) (met bool) {
 		return nil
 	}
 	defer func() { durable.Fault = nil }()
-	if err := perform(m.TB.Context(), m.Client, action, id); err != nil && !met {
+	if err := perform(m.Context(), m.Client, action, id); err != nil && !met {
 		m.Fatal(err)
 	}
 	return met
@@ -134,7 +134,7 @@ func (t *trial) isGone() {
 // retry allows for a first try that lacked only its tidying up.
 func (t *trial) retry(action string, done ...skein.Code) {
 	t.Helper()
-	err := perform(t.TB.Context(), t.Client, action, t.id)
+	err := perform(t.Context(), t.Client, action, t.id)
 	for _, code := range done {
 		if errors.Is(err, code) {
 			return
@@ -144,7 +144,7 @@ func (t *trial) retry(action string, done ...skein.Code) {
 }
 
 func (t *trial) deleteAndRetry() bool {
-	t.ok(t.Keep(t.TB.Context(), t.id, true))
+	t.ok(t.Keep(t.Context(), t.id, true))
 	before := t.contents(t.home)
 	met := t.interrupt("delete")
 	if trash := t.trash(); len(trash) == 0 || trash[0].Interrupted {
@@ -152,7 +152,7 @@ func (t *trial) deleteAndRetry() bool {
 	}
 	t.isGone()
 	agenttest.Equal(t, len(t.trash()), 1)
-	agenttest.Equal(t, must(t.Restore(t.TB.Context(), t.id)).Session.Kept, true)
+	agenttest.Equal(t, must(t.Restore(t.Context(), t.id)).Session.Kept, true)
 	agenttest.Equal(t, comparable(t.contents(t.home)), comparable(before))
 	return met
 }
@@ -167,7 +167,7 @@ func (t *trial) deleteAndRestore() bool {
 }
 
 func (t *trial) purge() bool {
-	t.ok(t.Star(t.TB.Context(), t.id, true))
+	t.ok(t.Star(t.Context(), t.id, true))
 	met := t.interrupt("purge")
 	t.retry("purge", skein.CodeNotFound)
 	t.isGone()

@@ -120,7 +120,7 @@ func TestSideFilesOutliveTheirCleanUp(t *testing.T) {
 }
 
 func TestKeptForkBringsItsOrigin(t *testing.T) {
-	m := load(t, "codex/current")
+	m := load(t, "codex/constructed")
 	fork, origin := m.neededFork()
 	whole := m.transcripts()[fork]
 	m.ok(m.Keep(t.Context(), fork, true))
@@ -136,7 +136,7 @@ func TestKeptForkBringsItsOrigin(t *testing.T) {
 func (m *machine) neededFork() (fork, origin string) {
 	for _, s := range m.list("") {
 		if s.ForkedFrom != "" {
-			plan := must(m.PlanDelete(m.TB.Context(), []string{s.ForkedFrom}, skein.DeleteOptions{}))
+			plan := must(m.PlanDelete(m.Context(), []string{s.ForkedFrom}, skein.DeleteOptions{}))
 			if strings.Contains(fmt.Sprint(plan.Sessions[0].Notes), "The fork "+s.ID) {
 				return s.ID, s.ForkedFrom
 			}

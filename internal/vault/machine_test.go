@@ -2,6 +2,7 @@
 package vault_test
 
 import (
+	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -109,6 +110,9 @@ func newMachine(t testing.TB, home string, environ ...string) *machine {
 	return m
 }
 
+// Context is the test's; the client has a method of that name too.
+func (m *machine) Context() context.Context { return m.TB.Context() }
+
 // open starts afresh, as a new process would.
 func (m *machine) open(readOnly bool) {
 	if m.Client != nil {
@@ -166,26 +170,26 @@ func (m *machine) sql(path, statement string, args ...any) {
 }
 
 func (m *machine) list(query string) []session.Session {
-	return must(m.List(m.TB.Context(), skein.ListOptions{Query: query})).Sessions
+	return must(m.List(m.Context(), skein.ListOptions{Query: query})).Sessions
 }
 
-func (m *machine) get(id string) session.Session { return must(m.Get(m.TB.Context(), id)).Session }
+func (m *machine) get(id string) session.Session { return must(m.Get(m.Context(), id)).Session }
 
-func (m *machine) trash() []skein.Trashed { return must(m.Trash(m.TB.Context())).Sessions }
+func (m *machine) trash() []skein.Trashed { return must(m.Trash(m.Context())).Sessions }
 
 func (m *machine) delete(purge bool, ids ...string) error {
-	plan, err := m.PlanDelete(m.TB.Context(), ids, skein.DeleteOptions{Purge: purge})
+	plan, err := m.PlanDelete(m.Context(), ids, skein.DeleteOptions{Purge: purge})
 	if err != nil {
 		return err
 	}
-	return errorOf(m.Delete(m.TB.Context(), plan))
+	return errorOf(m.Delete(m.Context(), plan))
 }
 
 // transcripts returns every session in full, by id.
 func (m *machine) transcripts() map[string]string {
 	all := map[string]string{}
-	for _, s := range must(m.List(m.TB.Context(), skein.ListOptions{Subagents: true})).Sessions {
-		page := must(m.WithoutRefresh().Read(m.TB.Context(), s.ID, skein.ReadOptions{Detail: skein.DetailFull, Branches: true}))
+	for _, s := range must(m.List(m.Context(), skein.ListOptions{Subagents: true})).Sessions {
+		page := must(m.WithoutRefresh().Read(m.Context(), s.ID, skein.ReadOptions{Detail: skein.DetailFull, Branches: true}))
 		text := fmt.Sprintln(s.Title, s.Cwd)
 		for _, message := range page.Messages {
 			text += fmt.Sprintln(message.Role, message.Kind, message.Abandoned, message.Text, string(must(json.Marshal(message.Tool))))
@@ -200,7 +204,7 @@ func (m *machine) contents(dir string) map[string]string {
 	all := map[string]string{}
 	m.check(filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		switch {
-		case err != nil || !d.Type().IsRegular() || strings.HasSuffix(path, "-shm") || strings.HasSuffix(path, "-wal"):
+		case err != nil || !d.Type().IsRegular() || strings.HasSuffix(path, "-shm") || strings.HasSuffix(path, "-wal") || strings.HasSuffix(path, "-journal"):
 		case isDatabase(path):
 			dumpRows(path, all)
 		default:

@@ -16,7 +16,7 @@ import (
 // family returns a session's id and those of its subagents.
 func (m *machine) family(id string) []string {
 	ids := []string{id}
-	for _, child := range must(m.Get(m.TB.Context(), id)).Subagents {
+	for _, child := range must(m.Get(m.Context(), id)).Subagents {
 		ids = append(ids, m.family(child.ID)...)
 	}
 	return ids
