@@ -28,6 +28,8 @@ type family struct {
 	agent *registry.Agent
 	// sources have parents first. Their holdings are empty until [family.ask].
 	sources []native.Source
+	// kept is the roster as it was when the sources were described.
+	kept *vault.Roster
 }
 
 // inStore returns a session and its subagents, less those that only a kept copy has.
@@ -36,6 +38,7 @@ func inStore(top *catalog.Row) []*catalog.Row {
 }
 
 func (v *view) family(top *catalog.Row) (f family, err error) {
+	f.kept = v.kept()
 	if f.agent, err = v.client.agentNamed(top.Agent); err != nil {
 		return f, err
 	}
@@ -68,6 +71,12 @@ func (f family) ask(ctx context.Context) (err error) {
 		s.ReadOnly = s.Holdings.ReadOnly
 	}
 	return err
+}
+
+func (f family) overtaken(now *vault.Roster) bool {
+	return slices.ContainsFunc(f.sources, func(s native.Source) bool {
+		return now.Places[vault.KeyOf(s.Identity)] != f.kept.Places[vault.KeyOf(s.Identity)]
+	})
 }
 
 // infoOf returns a session by its lasting name.

@@ -222,7 +222,7 @@ func (r *Refresher) Purge(ctx context.Context, ids []index.Identity, patience ti
 					}
 				}
 			}
-			return nil
+			return t.ForgetChanges(ids)
 		})
 		if err == nil {
 			err = r.Index.Compact(ctx, true)

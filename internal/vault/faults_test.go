@@ -91,6 +91,9 @@ func TestFaults(t *testing.T) {
 					if name == "kill" {
 						t.Parallel() // the other fault is this process's own
 					}
+					if testing.Short() && subject.id != parent {
+						t.Skip("takes a few seconds")
+					}
 					steps := 0
 					for ; !t.Failed(); steps++ {
 						m := load(t, subject.sample)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -258,21 +259,23 @@ func BenchmarkKeepAll(b *testing.B) {
 		for _, s := range must(m.List(b.Context(), skein.ListOptions{Subagents: true})).Sessions {
 			corpus += must(os.Stat(s.Path)).Size()
 		}
-		quickest := func() (least time.Duration) {
-			for i := range 30 {
-				m.open(false)
-				start := time.Now()
-				m.ok(m.List(b.Context(), skein.ListOptions{Limit: 20}))
-				if took := time.Since(start); i == 0 || took < least {
-					least = took
-				}
-			}
-			return least
-		}
-		without, start := quickest(), time.Now()
+		start := time.Now()
 		status := must(m.KeepAll(b.Context(), true))
 		b.ReportMetric(time.Since(start).Seconds(), "s/keep-all")
-		b.ReportMetric(float64(quickest())/float64(without), "list-with/without")
+
+		plain := newMachine(b, home)
+		plain.environ = append(plain.environ, "SKEIN_CACHE_DIR="+filepath.Join(m.own, "cache"))
+		took := map[*machine][]time.Duration{}
+		for range 60 {
+			for _, each := range []*machine{m, plain} {
+				each.open(false)
+				start := time.Now()
+				m.ok(each.List(b.Context(), skein.ListOptions{Limit: 20}))
+				took[each] = append(took[each], time.Since(start))
+			}
+		}
+		b.ReportMetric(float64(slices.Min(took[m]))/float64(slices.Min(took[plain])), "list-with/without")
+		b.ReportMetric(slices.Min(took[m]).Seconds()*1000, "ms/list")
 		share := 100 * float64(status.Bytes) / float64(corpus)
 		if b.ReportMetric(share, "%-of-corpus"); share > 30 || status.Sessions < len(m.list("")) {
 			b.Errorf("%d sessions are kept, in %.1f%% of the corpus's size", status.Sessions, share)

@@ -49,8 +49,7 @@ func (v Vault) Fullest(r *Roster, key Key) (best *Stored, member native.Member, 
 	copies, err := generations(v.familyDir(r.Places[key].Family))
 	for _, s := range copies {
 		for _, m := range s.Sessions {
-			fuller := m.Messages > member.Messages || m.Messages == member.Messages && (member.Damaged || !m.Damaged)
-			if KeyOf(m.Identity) == key && (best == nil || fuller) {
+			if KeyOf(m.Identity) == key && (best == nil || slices.Compare(fullness(s, m), fullness(best, member)) >= 0) {
 				best, member = s, m
 			}
 		}
@@ -59,6 +58,15 @@ func (v Vault) Fullest(r *Roster, key Key) (best *Stored, member native.Member, 
 		return nil, member, fmt.Errorf("the kept copy cannot be read: %w", cmp.Or(err, os.ErrNotExist))
 	}
 	return best, member, nil
+}
+
+// fullness orders copies by a session's messages, then its soundness, then the shared stores that it is entered in.
+func fullness(s *Stored, m native.Member) []int {
+	sound := 1
+	if m.Damaged {
+		sound = 0
+	}
+	return []int{m.Messages, sound, len(s.Databases) + len(s.Shared)}
 }
 
 // Origins returns the kept copies, nearest first, that a fork cannot be opened without.

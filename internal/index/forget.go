@@ -1,0 +1,14 @@
+package index
+
+import "slices"
+
+// ForgetChanges blanks the journal's entries about sessions. Their numbers stay, since watchers hold them as cursors.
+func (t *Tx) ForgetChanges(ids []Identity) error {
+	changes, err := t.Changes(0, 2*journalSize)
+	for _, c := range changes {
+		if err == nil && slices.Contains(ids, c.Identity) {
+			err = t.exec(`UPDATE journal SET change = $1 WHERE number = $2`, []byte("{}"), c.Number)
+		}
+	}
+	return err
+}
