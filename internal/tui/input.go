@@ -31,8 +31,6 @@ func (u *ui) press(key tea.KeyPressMsg) {
 	case u.away:
 	case key.String() == "ctrl+c":
 		u.do(tea.Quit)
-	case len(u.held) > 0 && key.Code == tea.KeyEscape:
-		u.held = nil
 	case len(u.held) > 0:
 		u.held = append(u.held, key)
 	case u.dialog != nil:

@@ -116,7 +116,7 @@ func TestALateAnswerIsDropped(t *testing.T) {
 
 func TestKeysWaitForTheResultsOfTheirQuery(t *testing.T) {
 	s := newStage(t, chat("apple", 0), chat("banana", time.Hour))
-	s.keys("ban\x1brjq\r")
+	s.keys("ban\x1br\x1brjq\r")
 	if s.dialog != nil {
 		t.Fatal("it acted on the rows of the old query")
 	}
