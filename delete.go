@@ -162,7 +162,7 @@ func (v *view) recheck(r *removal) error {
 	return v.refuseLive(row)
 }
 
-// begin puts the copy in the trash, in place of any that an interrupted try left without data.
+// begin puts the copy in the trash.
 func (c *Client) begin(ctx context.Context, r *removal) (err error) {
 	var transcript []byte
 	if !r.entry.Restorable && !r.purge {
@@ -170,15 +170,9 @@ func (c *Client) begin(ctx context.Context, r *removal) (err error) {
 			return fmt.Errorf("saving a readable copy: %w", err)
 		}
 	}
-	var superseded []*vault.Entry
-	if !r.entry.Restorable && !r.purge { // a purge clears the trash in any case
-		superseded, _ = c.vault().Trash()
-	}
 	err = c.vault().Begin(ctx, r.entry, r.sources, transcript)
-	for _, e := range superseded {
-		if err == nil && e.Unfinished && !e.Restorable && e.Sessions[0] == r.entry.Sessions[0] {
-			err = c.vault().Drop(e)
-		}
+	for i := 0; i < len(r.superseded) && err == nil; i++ {
+		err = c.vault().Drop(r.superseded[i])
 	}
 	return err
 }

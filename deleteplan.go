@@ -65,6 +65,8 @@ type removal struct {
 	begun   bool
 	purge   bool
 	request *agent.Request
+	// superseded are the entries that interrupted tries left with nothing to restore.
+	superseded []*vault.Entry
 }
 
 // PlanDelete says what deleting sessions would do, and changes nothing. It refuses a running session.
@@ -182,10 +184,15 @@ func (v *view) removalOf(top *catalog.Row, trash []*vault.Entry, purge bool) (r 
 			Suggestion: "Delete the parent, or first run: skein keep --off " + top.Top().ID(),
 		}
 	}
-	// An interrupted delete's copy has parts that the store has lost since, so that one is finished.
-	if i := slices.IndexFunc(trash, func(e *vault.Entry) bool { return e.Unfinished && e.Restorable && e.Sessions[0] == top.Identity() }); i >= 0 {
-		r.entry, r.begun = trash[i], true
-		return r, nil
+	for _, e := range trash {
+		switch {
+		case !e.Unfinished || e.Sessions[0] != top.Identity():
+		case e.Restorable: // its copy has parts that the store has lost since, so that delete is finished
+			r.entry, r.begun = e, true
+			return r, nil
+		default:
+			r.superseded = append(r.superseded, e)
+		}
 	}
 	r.family, err = v.family(top)
 	return r, err

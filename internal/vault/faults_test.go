@@ -213,6 +213,17 @@ func (t *trial) restoreKept() bool {
 	return met
 }
 
+func TestDeleteAfterAnAbandonedPurgeCanBeUndone(t *testing.T) {
+	m := newMachine(t, t.TempDir())
+	m.converse("s", "first")
+	for step := 0; len(m.trash()) == 0; step++ {
+		kill(m, step, "purge", "s")
+	}
+	m.check(m.delete(false, "s"))
+	agenttest.Equal(t, len(m.trash()), 1)
+	m.ok(m.Restore(t.Context(), "s"))
+}
+
 // TestInterruptedUpdate checks that the copy is the old or the new, and that the next refresh makes it the new.
 func TestInterruptedUpdate(t *testing.T) {
 	for _, interrupt := range []fault{kill, fillDisk} {

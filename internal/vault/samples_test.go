@@ -38,6 +38,7 @@ func comparable(contents map[string]string) map[string]string {
 }
 
 func TestDeleteAndRestoreEverySample(t *testing.T) {
+	editors := []string{"cline/tasks", "cursor/ide", "kiro/folders", "kiro/ide", "vscode/json", "vscode/jsonl", "zed/current", "zed/legacy"}
 	for _, sample := range samples(t) {
 		t.Run(sample, func(t *testing.T) {
 			t.Parallel()
@@ -48,7 +49,9 @@ func TestDeleteAndRestoreEverySample(t *testing.T) {
 				plan, err := m.PlanDelete(t.Context(), []string{s.ID}, skein.DeleteOptions{})
 				agenttest.Equal(t, m.contents(m.home), before)
 				if refusal, ok := errors.AsType[*skein.Error](err); ok && refusal.Code == skein.CodeUnsupportedOperation && refusal.Suggestion != "" {
-					t.Logf("%s: %v", s.ID, err)
+					if !slices.Contains(editors, sample) {
+						t.Errorf("%s: %v", s.ID, err)
+					}
 					continue
 				}
 				m.check(err)
@@ -126,11 +129,11 @@ func TestKeptSamplesOutliveTheirStores(t *testing.T) {
 			m.check(os.Rename(m.home+".away", m.home))
 
 			for _, s := range sessions {
-				if err := m.erase(s.ID); errors.Is(err, skein.CodeUnsupportedOperation) {
+				err := m.erase(s.ID)
+				if errors.Is(err, skein.CodeUnsupportedOperation) {
 					continue
-				} else {
-					m.check(err)
 				}
+				m.check(err)
 				agenttest.Equal(t, m.get(s.ID).Gone, true)
 				restored := must(m.Restore(t.Context(), s.ID)).Session
 				agenttest.Equal(t, restored.Kept && !restored.Gone, true)
