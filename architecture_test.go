@@ -41,7 +41,7 @@ var (
 	forDisplay = []string{"internal/present", "internal/highlight", "internal/markup", "internal/config"}
 	// forDevelopers are not part of the product.
 	forDevelopers = []string{
-		"internal/bench", "internal/testhome", "internal/realagents", "internal/mockmodel", "internal/price/gen", "internal/manual",
+		"agent/agenttest", "internal/bench", "internal/testhome", "internal/realagents", "internal/mockmodel", "internal/price/gen", "internal/manual",
 		"internal/tui/tuitest", "internal/tui/picture",
 	}
 )

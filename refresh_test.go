@@ -58,6 +58,31 @@ func TestRefreshedIndexEqualsAFreshOne(t *testing.T) {
 	}
 }
 
+func TestFirstBuildStoppedBeforeItsToolTextIsFinishedLater(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	for i := range 120 {
+		h.Session(fmt.Sprint("s", i)).Prompt(fmt.Sprint("said", i)).Run("ls", fmt.Sprint("printed", i))
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	c, err := skein.Open(skein.Options{Environ: h.Environ(), Progress: func(p skein.Progress) {
+		if p.Stage == "storing tool output" {
+			stop()
+		}
+	}})
+	testhome.Check(t, err)
+	defer c.Close()
+	if _, err := c.Refresh(ctx, skein.RefreshOptions{}); !errors.Is(err, context.Canceled) {
+		t.Fatalf("the refresh ended with %v", err)
+	}
+	list, err := c.WithoutRefresh().List(t.Context(), skein.ListOptions{Query: "said7"})
+	testhome.Equal(t, "conversations come first", []any{list.Total, list.Meta.Partial, err}, "[1 true <nil>]")
+	page, err := c.WithoutRefresh().Read(t.Context(), "s7", skein.ReadOptions{})
+	testhome.Equal(t, "a session is whole meanwhile", []any{len(page.Messages), err}, "[3 <nil>]")
+	testhome.Equal(t, "afterwards", testhome.Everything(t, h.Client(), "printed7"), testhome.Everything(t, h.Fresh().Client(), "printed7"))
+	testhome.Equal(t, "tool text", testhome.Found(t, h.Fresh().Client(), "printed7"), "s7")
+}
+
 func TestManyCallsAreCountedOnceAcrossAppends(t *testing.T) {
 	t.Parallel()
 	h := testhome.New(t)

@@ -46,7 +46,7 @@ type view struct {
 // look refreshes the index and calls f with a view of it. f only reads: it runs again if the index has to be rebuilt.
 func (c *Client) look(ctx context.Context, f func(*view) error) (meta Meta, err error) {
 	mustRefresh := !c.noRefresh
-	for range 3 {
+	for attempt := range 4 {
 		var refreshed refresh.Result
 		if mustRefresh {
 			if refreshed, err = c.refresh(ctx, patience); err != nil {
@@ -56,6 +56,9 @@ func (c *Client) look(ctx context.Context, f func(*view) error) (meta Meta, err 
 		var file *index.File
 		if file, err = c.index(ctx); err != nil {
 			return meta, err
+		}
+		if s, err := file.Snapshot(ctx); err == nil && s.Building() && mustRefresh && !refreshed.Busy && attempt == 0 {
+			continue // another process has just discarded the index
 		}
 		if meta, err = c.lookAt(ctx, file.DB, c.metaOf(refreshed), f); err == nil || ctx.Err() != nil {
 			break
@@ -84,7 +87,7 @@ func (c *Client) lookAt(ctx context.Context, db *index.DB, meta Meta, f func(*vi
 		s.engine = search.NewEngine(s.catalog)
 		c.latest.Store(s)
 	}
-	meta.Partial = meta.Partial || snapshot.Unindexed
+	meta.Partial = meta.Partial || snapshot.Unindexed || snapshot.Building()
 	v := &view{state: s, client: c, ctx: ctx, index: reader, meta: meta, now: time.Now(), open: map[string]map[string]agent.Live{}}
 	v.loadLabels()
 	err = f(v)
@@ -119,7 +122,7 @@ func (c *Client) lookUp(ctx context.Context, id string, f func(*view, *catalog.R
 	}
 	var only func(index.Source) bool
 	meta, err := c.look(ctx, func(v *view) error {
-		if only = nil; !v.meta.Partial || c.noRefresh {
+		if only = nil; !v.meta.Partial || c.noRefresh && !v.catalog.Snapshot.Building() {
 			return visit(v)
 		}
 		only = v.sourcesOf(id)

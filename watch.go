@@ -87,6 +87,11 @@ func (c *Client) watch(ctx context.Context, o WatchOptions, emit func(Event) boo
 			var events []Event
 			var next feed
 			meta, err := c.WithoutRefresh().look(ctx, func(v *view) (err error) {
+				// Half an index would make sessions seem gone.
+				if v.catalog.Snapshot.Building() {
+					next, more, again, work = f, false, true, watch.Work{All: true}
+					return nil
+				}
 				if follow {
 					again = watcher.Follow(c.watchRoots(), v.catalog.Rows)
 				}

@@ -44,6 +44,7 @@ func main() {
 	runs := flag.Int("runs", 21, "runs of each quick command, of which the median counts")
 	large := flag.Bool("large", false, "also measure ten times the sessions, and one 2 GB transcript (needs 14 GB of disk)")
 	ccusage := flag.String("ccusage", "", "the ccusage program, to compare usage with")
+	misses := flag.Bool("misses", false, "measure only the ranking, and name the queries that miss")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -55,12 +56,16 @@ func main() {
 	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 
 	b := newBench(binary, *dir, *sessions, *runs)
+	if *misses {
+		b.ranking(true)
+		return
+	}
 	base := b.headline()
 	b.verify()
 	if *ccusage != "" {
 		b.besideCcusage(*ccusage)
 	}
-	b.ranking()
+	b.ranking(false)
 	if *large {
 		newBench(binary, *dir, *sessions*10, *runs/4+1).growth(base)
 		b.oneTranscript(*dir)

@@ -68,7 +68,7 @@ const stopEarly = "index-conversations"
 
 func indexConversations() {
 	c, err := skein.Open(skein.Options{Progress: func(p skein.Progress) {
-		if p.Stage == string(refresh.IndexingTools) {
+		if p.Stage != string(refresh.Reading) {
 			os.Exit(0)
 		}
 	}})

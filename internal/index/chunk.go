@@ -102,15 +102,20 @@ func (c *Chunker) Reopen(bodies []Body) (err error) {
 	return nil
 }
 
-// Cut closes the open chunk and returns its parts that hold anything.
-func (c *Chunker) Cut() (bodies []Body) {
+// Cut closes the open chunk and calls visit with each part that holds anything. The text is good only during the call.
+func (c *Chunker) Cut(visit func(b Body, text []byte)) {
 	for part, w := range c.parts {
 		if len(w) > 0 {
-			bodies = append(bodies, Body{Part: Part(part), First: c.Count - c.held + 1, Last: c.Count, Size: len(w), Digest: c.Digest, Data: compressBody(w)})
+			visit(Body{Part: Part(part), First: c.Count - c.held + 1, Last: c.Count, Size: len(w), Digest: c.Digest}, w)
 		}
 	}
 	c.Drop()
-	return bodies
+}
+
+// Filled returns the body with its text compressed into Data.
+func (b Body) Filled(text []byte) Body {
+	b.Data = compressBody(text)
+	return b
 }
 
 // Decode appends the messages of an expanded body. Their text shares raw's memory.

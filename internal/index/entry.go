@@ -52,6 +52,8 @@ type Entry struct {
 	Erased bool
 	// Copies marks a session that shares calls or prompts with another.
 	Copies bool
+	// Unfinished marks a session whose tool text is not stored yet.
+	Unfinished bool
 
 	Tallies Tallies
 }
@@ -94,7 +96,7 @@ func (e *Entry) encode() []byte {
 	for _, n := range []int64{e.Size, e.Created, e.Updated, e.Revision, e.ContextTokens, e.ContextWindow, int64(e.Messages), int64(e.Live), int64(e.Turns), int64(e.Inherited)} {
 		w.Int(n)
 	}
-	w.Flags(e.Hidden, e.Archived, e.Damaged, e.Kept, e.Erased, e.Copies)
+	w.Flags(e.Hidden, e.Archived, e.Damaged, e.Kept, e.Erased, e.Copies, e.Unfinished)
 	return w.Sealed()
 }
 
@@ -106,7 +108,7 @@ func (e *Entry) decode(record []byte) error {
 	e.Phase, e.Tallies, e.Stamp, e.Digest = agent.Phase(r.Str()), Tallies(r.Str()), r.Fixed(), r.Fixed()
 	e.Size, e.Created, e.Updated, e.Revision, e.ContextTokens, e.ContextWindow = r.Int(), r.Int(), r.Int(), r.Int(), r.Int(), r.Int()
 	e.Messages, e.Live, e.Turns, e.Inherited = int(r.Int()), int(r.Int()), int(r.Int()), int(r.Int())
-	r.Flags(&e.Hidden, &e.Archived, &e.Damaged, &e.Kept, &e.Erased, &e.Copies)
+	r.Flags(&e.Hidden, &e.Archived, &e.Damaged, &e.Kept, &e.Erased, &e.Copies, &e.Unfinished)
 	return r.Err()
 }
 

@@ -22,7 +22,7 @@ const version = 2
 
 const schema = `
 CREATE TABLE state (birth INTEGER, generation INTEGER, removal INTEGER, last_id INTEGER, chores TEXT);
-INSERT INTO state VALUES (abs(random()), 0, 0, 0, '');
+INSERT INTO state VALUES (abs(random()), 0, 0, 0, '` + ChoreBuild + `');
 CREATE TABLE sessions (id INTEGER PRIMARY KEY, generation INTEGER, entry BLOB);
 CREATE INDEX sessions_by_generation ON sessions (generation);
 CREATE TABLE details (session INTEGER PRIMARY KEY, detail BLOB, progress BLOB);

@@ -2,6 +2,7 @@ package index
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/skein-cli/skein/internal/pack"
@@ -18,6 +19,12 @@ type Snapshot struct {
 	// Segments are in order of their ids.
 	Segments []*Segment
 }
+
+// ChoreBuild is the chore of a new index, until every store has been read once.
+const ChoreBuild = "build"
+
+// Building reports whether the index has yet to see all the stores.
+func (s *Snapshot) Building() bool { return slices.Contains(s.Chores, ChoreBuild) }
 
 // Counters tell states of an index apart.
 type Counters struct {

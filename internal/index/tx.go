@@ -22,7 +22,7 @@ type Tx struct {
 type Write struct {
 	// Entry gets a Key if it has none.
 	Entry *Entry
-	// Detail and Progress are made by [Document]. With a nil Detail both stay, as do the bodies.
+	// Detail and Progress are made by [Document]. With a nil Detail both stay, and Bodies are only added.
 	Detail, Progress []byte
 	// Bodies replace the stored chunks that start after message Kept.
 	Kept   int
@@ -76,7 +76,14 @@ func (t *Tx) Put(w Write) error {
 	err := t.exec(`INSERT INTO sessions (id, generation, entry) VALUES ($1, $2, $3)
 		ON CONFLICT (id) DO UPDATE SET generation = excluded.generation, entry = excluded.entry`, e.Key, t.counters.Generation, e.encode())
 	if err == nil && w.Detail != nil {
-		err = t.putText(w, isNew)
+		err = t.exec(`INSERT INTO details (session, detail, progress) VALUES ($1, $2, $3)
+			ON CONFLICT (session) DO UPDATE SET detail = excluded.detail, progress = excluded.progress`, e.Key, w.Detail, w.Progress)
+		if err == nil && !isNew {
+			err = t.dropBodies(e.Key, w.Kept)
+		}
+	}
+	if err == nil && w.Bodies != nil {
+		err = t.addBodies(e.Key, w.Bodies)
 	}
 	if err == nil && w.KeptPages >= 0 && !isNew {
 		err = t.exec(`DELETE FROM bills WHERE session = $1 AND page >= $2`, e.Key, w.KeptPages)
@@ -89,17 +96,8 @@ func (t *Tx) Put(w Write) error {
 	return err
 }
 
-func (t *Tx) putText(w Write, isNew bool) error {
-	key := w.Entry.Key
-	err := t.exec(`INSERT INTO details (session, detail, progress) VALUES ($1, $2, $3)
-		ON CONFLICT (session) DO UPDATE SET detail = excluded.detail, progress = excluded.progress`, key, w.Detail, w.Progress)
-	if err == nil && !isNew {
-		err = t.dropBodies(key, w.Kept)
-	}
-	if err != nil || w.Bodies == nil {
-		return err
-	}
-	for b, err := range w.Bodies {
+func (t *Tx) addBodies(key int64, bodies iter.Seq2[Body, error]) error {
+	for b, err := range bodies {
 		id := t.newID()
 		if err == nil {
 			err = t.exec(`INSERT INTO bodies (id, session, first, last, part, size, digest, segment) VALUES ($1, $2, $3, $4, $5, $6, $7, 0)`,

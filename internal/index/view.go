@@ -35,6 +35,10 @@ type View interface {
 // Messages yields a session's messages from index from, forwards or backwards.
 func Messages(v View, e *Entry, d *Detail, from int, backwards bool) iter.Seq2[session.Message, error] {
 	return func(yield func(session.Message, error) bool) {
+		if e.Unfinished {
+			yield(session.Message{}, errors.New("the session is still being indexed; try again"))
+			return
+		}
 		for at := from; at >= 1 && at <= e.Messages; {
 			messages, err := chunkMessages(v, e.Key, at)
 			if err != nil {

@@ -74,7 +74,8 @@ func keepAccounts(t *index.Tx, e *index.Entry, keep bool) error {
 
 // settle credits every call to one session, then brings the ledger up to date.
 // A ledger that cannot be used is a warning: the index is right without it.
-func (r *Refresher) settle(ctx context.Context, result *Result) error {
+// sawAll says that this refresh listed every store.
+func (r *Refresher) settle(ctx context.Context, sawAll bool, result *Result) error {
 	warn := func(err error) error {
 		if err != nil && ctx.Err() == nil {
 			result.Warnings = append(result.Warnings, Warning{Message: "the usage of erased sessions is not being kept: " + err.Error()})
@@ -106,7 +107,8 @@ func (r *Refresher) settle(ctx context.Context, result *Result) error {
 				}
 			}
 		}
-		if t.Chores = nil; r.Ledger != nil && state.Imported {
+		t.Chores = slices.DeleteFunc(t.Chores, func(chore string) bool { return chore != index.ChoreBuild || sawAll })
+		if r.Ledger != nil && state.Imported {
 			if err := warn(r.record(ctx, t, entries, &state)); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -31,6 +32,7 @@ type outcome struct {
 	job   *job
 	write index.Write
 	spool *spool
+	held  []heldBody
 	// restarted reports that the bills were read from the start, so they may repeat another session's.
 	restarted bool
 	warnings  []Warning
@@ -40,8 +42,15 @@ type outcome struct {
 
 func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Result) error {
 	progress := Progress{Stage: Reading}
+	var later *backlog
+	if p.snapshot.Building() && len(p.jobs) > firstWave && r.Index.Path != "" {
+		later = newBacklog(filepath.Dir(r.Index.Path))
+		defer later.close()
+	}
 	for _, j := range p.jobs {
-		progress.Total += j.weight()
+		if progress.Total += j.weight(); j.old == nil {
+			j.backlog = later
+		}
 	}
 	done := func(out outcome) {
 		if out.retry {
@@ -74,13 +83,12 @@ func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Res
 		if err := r.readWave(ctx, wave, &repositories, store); err != nil {
 			return err
 		}
-		if jobs = jobs[len(wave):]; len(jobs) > 0 {
-			if err := r.Index.IndexText(ctx, index.Talk, func(_, _ int64) {}); err != nil {
-				return err
-			}
+		if err := r.Index.IndexText(ctx, index.Talk, func(_, _ int64) {}); err != nil {
+			return err
 		}
+		jobs = jobs[len(wave):]
 	}
-	return nil
+	return later.store(ctx, r.Index, o.Progress)
 }
 
 func (j *job) weight() int64 { return j.ref.Size + 4096 }
@@ -247,5 +255,13 @@ func write(t *index.Tx, out outcome, known func() map[index.Identity]*index.Entr
 	if err := journal(t, old, e); err != nil {
 		return err
 	}
-	return t.Put(out.write)
+	if out.held == nil {
+		return t.Put(out.write)
+	}
+	whole := *e
+	e.Unfinished, e.Stamp = true, 0
+	err := t.Put(out.write)
+	whole.Key = e.Key
+	out.job.backlog.sessions = append(out.job.backlog.sessions, unfinished{whole, out.held})
+	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,6 +45,7 @@ type recorder struct {
 	chunker  index.Chunker
 	bills    billBook
 	spool    *spool
+	held     []heldBody
 
 	// stored holds the digests of the old reading's full chunks by their last message.
 	// Leading chunks that come out the same, up to message kept, are not written again.
@@ -60,10 +60,7 @@ type recorder struct {
 
 // start prepares to read j, from where the last read ended if resume is set and that is possible.
 func (r *recorder) start(ctx context.Context, file *index.File, j *job, resume bool) error {
-	*r = recorder{job: j, chunker: r.chunker, spool: &spool{}, extends: j.old == nil || j.old.Messages == 0}
-	if file.Path != "" {
-		r.spool.dir = filepath.Dir(file.Path)
-	}
+	*r = recorder{job: j, chunker: r.chunker, spool: newSpool(file), extends: j.old == nil || j.old.Messages == 0}
 	r.chunker.Reset(0, 0)
 	r.bills.reset()
 	if j.old == nil {
@@ -80,6 +77,9 @@ func (r *recorder) start(ctx context.Context, file *index.File, j *job, resume b
 		return err
 	}
 	r.oldSpans, r.oldWarnings = detail.Abandoned, detail.WarningCount
+	if j.old.Unfinished {
+		return nil
+	}
 	if resume && saved.Cursor != nil && saved.Version == j.agent.Version && detail.Ref.Path == j.ref.Path {
 		r.detail, r.progress = *detail, saved
 		return r.resume(view, j.old)
@@ -164,12 +164,20 @@ func (r *recorder) followTool(kind session.Kind, tool session.Tool) *session.Too
 }
 
 func (r *recorder) cut() {
-	if digest, ok := r.stored[r.Len()]; ok && digest == r.chunker.Digest && r.spool.isEmpty() {
+	if digest, ok := r.stored[r.Len()]; ok && digest == r.chunker.Digest && len(r.spool.bodies) == 0 {
 		r.kept = r.Len()
 		r.chunker.Drop()
 		return
 	}
-	r.spool.add(r.chunker.Cut())
+	r.chunker.Cut(func(b index.Body, text []byte) {
+		if b.Part == index.Tools && r.job.backlog != nil {
+			if held, ok := r.job.backlog.hold(b, text); ok {
+				r.held = append(r.held, held)
+				return
+			}
+		}
+		r.spool.add(b.Filled(text))
+	})
 }
 
 func (r *recorder) Bill(c agent.Call) {
@@ -232,7 +240,7 @@ func (r *recorder) finish() (outcome, error) {
 		}
 	}
 
-	out := outcome{job: j, spool: r.spool, write: index.Write{Entry: e, Kept: r.kept, Bodies: r.spool.all}}
+	out := outcome{job: j, spool: r.spool, held: r.held, write: index.Write{Entry: e, Kept: r.kept, Bodies: r.spool.all}}
 	out.write.KeptPages, out.write.Bills = r.bills.pages()
 	out.restarted = p.Bills > 0 && (!r.resumed || r.bills.wasEmpty) || j.old != nil && j.old.Copies
 	if fresh := d.WarningCount - r.oldWarnings; fresh > 0 {

@@ -48,9 +48,10 @@ type Options struct {
 // Stage names a step of a refresh.
 type Stage string
 
-// The stages, which overlap.
+// The stages. Conversations are searchable from the end of the first.
 const (
 	Reading       Stage = "reading sessions"
+	StoringTools  Stage = "storing tool output"
 	IndexingTools Stage = "indexing tool output"
 )
 
@@ -162,7 +163,7 @@ func (r *Refresher) finish(ctx context.Context, o Options, result *Result) error
 	if err := r.Index.IndexText(ctx, index.Talk, func(_, _ int64) {}); err != nil {
 		return err
 	}
-	if err := r.settle(ctx, result); err != nil {
+	if err := r.settle(ctx, o.Agents == nil, result); err != nil {
 		return err
 	}
 	if err := r.Index.IndexText(ctx, index.Tools, func(done, total int64) { o.Progress(Progress{IndexingTools, done, total}) }); err != nil {
@@ -173,7 +174,7 @@ func (r *Refresher) finish(ctx context.Context, o Options, result *Result) error
 
 // Continue reads what was appended to sessions that are already indexed, without listing any root.
 func (r *Refresher) Continue(ctx context.Context, keys []int64, patience time.Duration) (result Result, err error) {
-	o := Options{Progress: func(Progress) {}}
+	o := Options{Agents: []string{}, Progress: func(Progress) {}}
 	err = r.Locked(ctx, patience, func() error {
 		view, err := r.Index.Read(ctx)
 		if err != nil {

@@ -3,6 +3,7 @@ package refresh
 import (
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/skein-cli/skein/internal/index"
 )
@@ -21,23 +22,25 @@ type spool struct {
 	err   error
 }
 
-func (s *spool) isEmpty() bool { return len(s.bodies) == 0 }
+func newSpool(db *index.File) *spool {
+	if db.Path == "" {
+		return &spool{}
+	}
+	return &spool{dir: filepath.Dir(db.Path)}
+}
 
-func (s *spool) add(bodies []index.Body) {
-	for _, b := range bodies {
-		if s.held += len(b.Data); s.held > spoolMemory && s.dir != "" && s.err == nil {
-			if s.file == nil {
-				if s.file, s.err = os.CreateTemp(s.dir, "spool-"); s.err != nil {
-					return
-				}
-				os.Remove(s.file.Name()) // where that works on an open file, not even a kill leaves it behind
+func (s *spool) add(b index.Body) {
+	if s.held += len(b.Data); s.held > spoolMemory && s.dir != "" && s.err == nil {
+		if s.file == nil {
+			if s.file, s.err = tempFile(s.dir); s.err != nil {
+				return
 			}
-			_, s.err = s.file.Write(b.Data)
-			s.sizes, b.Data = append(s.sizes, len(b.Data)), nil
 		}
-		if s.err == nil {
-			s.bodies = append(s.bodies, b)
-		}
+		_, s.err = s.file.Write(b.Data)
+		s.sizes, b.Data = append(s.sizes, len(b.Data)), nil
+	}
+	if s.err == nil {
+		s.bodies = append(s.bodies, b)
 	}
 }
 
@@ -59,8 +62,21 @@ func (s *spool) all(yield func(index.Body, error) bool) {
 
 func (s *spool) close() {
 	if s.file != nil {
-		s.file.Close()
-		os.Remove(s.file.Name())
+		removeTemp(s.file)
 		s.file = nil
 	}
+}
+
+// tempFile returns a file that, where an open file can be removed, not even a kill leaves behind.
+func tempFile(dir string) (*os.File, error) {
+	file, err := os.CreateTemp(dir, "spool-")
+	if err == nil {
+		os.Remove(file.Name())
+	}
+	return file, err
+}
+
+func removeTemp(file *os.File) {
+	file.Close()
+	os.Remove(file.Name())
 }

@@ -25,6 +25,8 @@ type job struct {
 	ref    agent.Ref
 	stamp  uint64
 	old    *index.Entry
+	// backlog, if set, takes the session's tool text.
+	backlog *backlog
 }
 
 // plan is the difference between the stores and the index.
@@ -42,8 +44,7 @@ type plan struct {
 }
 
 func (p *plan) isIdle() bool {
-	fresh := p.snapshot.Generation == 0 // the ledger may know sessions that no store does
-	return len(p.jobs)+len(p.gone)+len(p.snapshot.Chores) == 0 && !p.snapshot.Unindexed && !p.witnessesChanged() && !fresh
+	return len(p.jobs)+len(p.gone)+len(p.snapshot.Chores) == 0 && !p.snapshot.Unindexed && !p.witnessesChanged()
 }
 
 func (p *plan) witnessesChanged() bool { return len(p.witnesses) > 0 }
@@ -129,7 +130,7 @@ func (p *plan) compare(a *registry.Agent, listings []listing, indexed []*index.E
 			listed[name{l.root.Profile, ref.ID}] = true
 			source, stamp := index.Source{Agent: a.Name, Root: l.root.Path, Kind: l.root.Kind, RefID: ref.ID}, kit.Mix(ref.Stamp, uint64(a.Version))
 			old := entries[source]
-			if old != nil && old.Stamp == stamp && old.Path == ref.Path {
+			if old != nil && old.Stamp == stamp && !old.Unfinished && old.Path == ref.Path {
 				present(old)
 			} else if delete(entries, source); only == nil || only(source) {
 				ref.Root = l.root

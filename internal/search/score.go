@@ -66,7 +66,9 @@ type candidate struct {
 	score  float64
 	// doubtful reports that only its text can tell whether it matches.
 	doubtful bool
-	read     *reading
+	// mustAdd reports that it is a result only for what it did not inherit.
+	mustAdd bool
+	read    *reading
 }
 
 // gather returns the sessions that the postings do not rule out, in catalog order, with a first score.

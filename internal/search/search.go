@@ -15,8 +15,12 @@ import (
 	"github.com/skein-cli/skein/session"
 )
 
-// confirmBudget is the text that is read to count matches beyond the page that was asked for.
-const confirmBudget = 2 << 20
+const (
+	// confirmBudget is the text that is read to count matches beyond the page that was asked for.
+	confirmBudget = 2 << 20
+	// confirmBatch candidates are checked at a time.
+	confirmBatch = 16
+)
 
 // Facts are what the index does not know about a session.
 type Facts interface {
@@ -72,11 +76,12 @@ type run struct {
 	docs    *docTable
 	terms   []*term
 	reader  textReader
+	helpers []*run
 }
 
 // Search returns the sessions that match.
 func (e *Engine) Search(view index.View, request Request) (Result, error) {
-	r := &run{Request: request, view: view, catalog: e.catalog}
+	r := &run{Request: request, view: &sharedView{View: view}, catalog: e.catalog}
 	var candidates []*candidate
 	if len(r.Query.Terms) == 0 {
 		all := make([]candidate, 0, len(e.catalog.Rows))
@@ -104,10 +109,14 @@ func (e *Engine) Search(view index.View, request Request) (Result, error) {
 	if err == nil && byRelevance {
 		err = r.rescore(found[:min(len(found), rereadCount)])
 	}
-	for i := r.Offset; i < min(want, len(found)) && err == nil; i++ {
-		hit := Hit{Row: found[i].row}
+	page := found[min(r.Offset, want, len(found)):min(want, len(found))]
+	if err == nil && r.Snippets && len(r.terms) > 0 {
+		err = r.each(page, (*run).readBest)
+	}
+	for _, c := range page {
+		hit := Hit{Row: c.row}
 		if r.Snippets {
-			hit.Matches, err = r.matches(found[i])
+			hit.Matches = c.matches()
 		}
 		result.Hits = append(result.Hits, hit)
 	}
@@ -150,23 +159,29 @@ func byScore(a, b *candidate) int { return cmp.Compare(b.score, a.score) }
 
 // confirm checks candidates in order. It always finds the first need of them, and counts the rest while the budget lasts.
 func (r *run) confirm(candidates []*candidate, need int) (found []*candidate, result Result, err error) {
-	var checked, passed, unchecked int
-	for _, c := range candidates {
-		if c.doubtful {
-			if len(found) >= need && r.reader.spent > confirmBudget {
-				unchecked++
-				continue
-			}
-			ok, err := r.holds(c)
-			if err != nil {
-				return nil, result, err
-			}
-			if checked++; !ok {
-				continue
-			}
-			passed++
+	var checked, passed, unchecked, spent int
+	for batch := range slices.Chunk(candidates, confirmBatch) {
+		doubtful := slices.DeleteFunc(slices.Clone(batch), func(c *candidate) bool { return !c.doubtful })
+		if len(found) >= need && spent > confirmBudget {
+			unchecked += len(doubtful)
+			doubtful = nil
 		}
-		found = append(found, c)
+		for _, c := range doubtful {
+			c.mustAdd = r.originIsResult(c)
+		}
+		if err := r.each(doubtful, (*run).settle); err != nil {
+			return nil, result, err
+		}
+		for _, c := range doubtful {
+			if checked, spent = checked+1, spent+c.read.cost; !c.doubtful {
+				passed++
+			}
+		}
+		for _, c := range batch {
+			if !c.doubtful {
+				found = append(found, c)
+			}
+		}
 	}
 	if result.Total = len(found); unchecked > 0 {
 		result.Total, result.Estimated = result.Total+max(1, unchecked*passed/checked), true

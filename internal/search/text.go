@@ -35,7 +35,6 @@ type textReader struct {
 	places map[string][]bool
 	spans  []termSpan
 	room   []words.Span
-	spent  int
 }
 
 type termSpan struct {
@@ -51,6 +50,7 @@ type reading struct {
 	has  []bool
 	own  bool
 	best []scoredMatch
+	cost int // in bytes of text
 }
 
 type scoredMatch struct {
@@ -91,8 +91,8 @@ func (r *run) readUntil(c *candidate, useful func(d int32) bool, done func() boo
 
 func anyDoc(int32) bool { return true }
 
-// holds settles a doubtful candidate.
-func (r *run) holds(c *candidate) (bool, error) {
+// settle clears the doubt about a candidate whose text does match.
+func (r *run) settle(c *candidate) error {
 	read := r.reading(c)
 	for i, t := range r.terms {
 		if t.Pattern.Exact() || c.header[i] != 0 {
@@ -100,14 +100,12 @@ func (r *run) holds(c *candidate) (bool, error) {
 		}
 		err := r.readUntil(c, func(d int32) bool { return t.marks[d] != 0 }, func() bool { return read.has[i] })
 		if err != nil || read.has[i] == t.Exclude {
-			return false, err
+			return err
 		}
 	}
-	if !r.originIsResult(c) {
-		return true, nil
-	}
-	err := r.readUntil(c, anyDoc, func() bool { return read.own })
-	return read.own || len(read.best) == 0, err
+	err := r.readUntil(c, anyDoc, func() bool { return read.own || !c.mustAdd })
+	c.doubtful = c.mustAdd && !read.own && len(read.best) > 0
+	return err
 }
 
 // originIsResult reports whether c is a fork of a session that would be listed in its place.
@@ -118,10 +116,10 @@ func (r *run) originIsResult(c *candidate) bool {
 
 // rescore reorders the leaders by how close together the words stand in their title or best message.
 func (r *run) rescore(leaders []*candidate) error {
+	if err := r.each(leaders, (*run).readBest); err != nil {
+		return err
+	}
 	for _, c := range leaders {
-		if err := r.readBest(c); err != nil {
-			return err
-		}
 		best, _ := r.scoreText(c, func(i int) postings.Fields { return c.header[i] }, postings.Title, r.Facts.Title(c.row))
 		if len(c.read.best) > 0 {
 			best = max(best, c.read.best[0].score)
@@ -149,22 +147,18 @@ func (r *run) readBest(c *candidate) error {
 	return r.readDoc(c, d)
 }
 
-func (r *run) matches(c *candidate) ([]session.Match, error) {
+func (c *candidate) matches() []session.Match {
 	matches := []session.Match{}
-	if len(r.terms) == 0 {
-		return matches, nil
+	for i := 0; c.read != nil && i < len(c.read.best); i++ {
+		matches = append(matches, c.read.best[i].Match)
 	}
-	err := r.readBest(c)
-	for _, m := range c.read.best {
-		matches = append(matches, m.Match)
-	}
-	return matches, err
+	return matches
 }
 
 func (r *run) readDoc(c *candidate, d int32) error {
 	doc := r.docs.docs[d]
 	messages, err := r.reader.loader.Load(r.view, doc.body)
-	r.reader.spent += int(doc.size) + loadCost
+	c.read.cost += int(doc.size) + loadCost
 	for i := range messages {
 		m := &messages[i]
 		share, inherited := 1.0, m.Inherited || m.Index <= doc.row.Inherited

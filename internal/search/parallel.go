@@ -1,0 +1,46 @@
+package search
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skein-cli/skein/internal/index"
+)
+
+// sharedView lets several goroutines fetch bodies. Unpacking and matching them, the larger part, needs no lock.
+type sharedView struct {
+	index.View
+	mu sync.Mutex
+}
+
+func (v *sharedView) Body(id int64) ([]byte, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.View.Body(id)
+}
+
+// each calls f for every candidate, on several cores. f gets a run with a reader of its own, and may change only its candidate.
+func (r *run) each(candidates []*candidate, f func(*run, *candidate) error) error {
+	count := min(index.Workers(), len(candidates)/2)
+	for len(r.helpers) < count-1 {
+		helper := *r
+		helper.reader, helper.helpers = textReader{}, nil
+		r.helpers = append(r.helpers, &helper)
+	}
+	var next atomic.Int64
+	work := func(w *run) (err error) {
+		for i := next.Add(1) - 1; i < int64(len(candidates)) && err == nil; i = next.Add(1) - 1 {
+			err = f(w, candidates[i])
+		}
+		return err
+	}
+	errs := make([]error, max(1, count))
+	var helpers sync.WaitGroup
+	for i := 1; i < count; i++ {
+		helpers.Go(func() { errs[i] = work(r.helpers[i-1]) })
+	}
+	errs[0] = work(r)
+	helpers.Wait()
+	return errors.Join(errs...)
+}
