@@ -252,7 +252,7 @@ func (c *Client) keepsAnything() bool {
 // copyAll updates kept copies on every core. Unless they were asked for by name, a session that fails costs only a warning.
 func (c *Client) copyAll(ctx context.Context, families []family, asked bool) (warnings []refresh.Warning, _ error) {
 	store := c.vault()
-	roster, progress := store.Roster(), Progress{Stage: "keeping copies", Total: int64(len(families))}
+	roster, progress := store.Roster().Clone(), Progress{Stage: "keeping copies", Total: int64(len(families))}
 	// If another process has updated a copy since, an older description would look like a session that shrank.
 	families = slices.DeleteFunc(families, func(f family) bool { return !asked && f.overtaken(roster) })
 	if len(families) == 0 && !roster.Rebuilt {

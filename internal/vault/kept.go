@@ -151,7 +151,7 @@ func (v Vault) eachFamily(ids []index.Identity, take func(dir string) error) err
 	if len(ids) == 0 {
 		return nil
 	}
-	r := v.Roster()
+	r := v.Roster().Clone()
 	if err := v.dropRoster(); err != nil {
 		return err
 	}

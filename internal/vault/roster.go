@@ -1,12 +1,15 @@
 package vault
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -27,7 +30,9 @@ type Key uint64
 
 // KeyOf returns a session's key. Folders are named by it, so it never changes.
 func KeyOf(id index.Identity) Key {
-	return Key(xxhash.Sum64String(id.Agent + "\x00" + id.NativeID + "\x00" + strconv.FormatInt(id.Created, 10)))
+	text := append(append(make([]byte, 0, 128), id.Agent...), 0)
+	text = append(append(text, id.NativeID...), 0)
+	return Key(xxhash.Sum64(strconv.AppendInt(text, id.Created, 10)))
 }
 
 func (k Key) String() string { return fmt.Sprintf("%016x", uint64(k)) }
@@ -58,15 +63,30 @@ func (r *Roster) Has(id index.Identity) bool {
 	return len(r.Places) > 0 && r.Places[KeyOf(id)].Family != 0
 }
 
-// Roster reads the roster.
+// decoded is the roster last read, with its bytes: one command asks for it several times.
+var decoded atomic.Pointer[decodedRoster]
+
+type decodedRoster struct {
+	data []byte
+	*Roster
+}
+
+// Clone returns a roster that can be changed.
+func (r *Roster) Clone() *Roster { return &Roster{maps.Clone(r.Places), r.Rebuilt, r.Problems} }
+
+// Roster reads the roster. It is shared: clone it to change it.
 func (v Vault) Roster() *Roster {
 	data, _ := os.ReadFile(filepath.Join(v.keptDir(), rosterFile)) // then it does not unseal
+	if last := decoded.Load(); last != nil && bytes.Equal(last.data, data) {
+		return last.Roster
+	}
 	if in := pack.Unseal(data); in.Int() == rosterVersion {
 		r := &Roster{Places: make(map[Key]Place, len(data)/32)}
 		for in.More() && in.Err() == nil {
 			r.Places[Key(in.Fixed())] = Place{in.Str(), Key(in.Fixed()), in.Fixed()}
 		}
 		if in.Err() == nil {
+			decoded.Store(&decodedRoster{data, r})
 			return r
 		}
 	}
