@@ -23,12 +23,16 @@ const (
 	pathWeight = 6
 	// together weighs the best single document against the session as a whole.
 	together = 0.8
-	// adjacency is the gain for a word that may follow the one before it, as in the query.
-	adjacency = 0.5
+	// adjacency is the gain for a document in which every word follows the one before it, as in the query.
+	// It counts the same in every field, since error messages are remembered word for word.
+	adjacency = 3
+	// crowdedSize is the text at which half of a document's pairs of neighbours are chance.
+	crowdedSize = 100 << 10
 	// repetition is the gain for each doubling of the documents that have a word.
 	repetition = 0.05
-	// lengthCost is the loss for each doubling of a session's documents: long sessions have every word.
-	lengthCost = 0.05
+	// lengthCost is the loss for each doubling of a session's messages: long sessions have every word.
+	lengthCost   = 0.08
+	shortSession = 8
 	// recency is the gain for a session active now, halved after recencyDays.
 	recency     = 0.12
 	recencyDays = 30
@@ -178,7 +182,7 @@ func (r *run) firstScore(c *candidate) float64 {
 	for _, d := range c.docs {
 		bestDoc = max(bestDoc, r.docScore(c, d))
 	}
-	score := (anywhere + together*max(bestDoc, inHeader)) / (1 + lengthCost*log2(len(c.docs)))
+	score := (anywhere + together*max(bestDoc, inHeader)) / (1 + lengthCost*log2(c.row.Messages/shortSession))
 	days := max(0, float64(r.Now.UnixMilli()-c.row.Updated)/(24*3600*1000))
 	score *= 1 + recency*recencyDays/(recencyDays+days)
 	if c.row.Project == r.Project && r.Project != "" {
@@ -196,15 +200,20 @@ func log2(n int) float64 {
 // docScore says how well one document may match on its own.
 func (r *run) docScore(c *candidate, d int32) (score float64) {
 	var before postings.Fields
+	var pairs, following float64
 	for _, t := range r.terms {
 		if t.Exclude {
 			continue
 		}
-		gain := t.rarity * t.weight(t.marks[d])
-		if t.follows != nil && t.follows[d] != 0 {
-			gain += adjacency * t.rarity * t.weight(t.marks[d]&before)
+		if t.follows != nil {
+			if pairs++; t.follows[d] != 0 && t.marks[d]&before&^postings.System.Set() != 0 {
+				following++
+			}
 		}
-		score, before = score+gain, t.marks[d]
+		score, before = score+t.rarity*t.weight(t.marks[d]), t.marks[d]
+	}
+	if following > 0 {
+		score += adjacency * following * following / (pairs * pairs) * crowdedSize / float64(crowdedSize+r.docs.docs[d].size)
 	}
 	if r.docs.docs[d].row != c.row {
 		score *= subagentShare

@@ -18,6 +18,8 @@ const (
 	closeness = 1.0
 	// nearBytes is the stray text between a query's words at which their closeness is halved.
 	nearBytes = 40
+	// verbatim is the gain, in any field, for words with nothing between them.
+	verbatim = 4
 	// maxSpans bounds the occurrences of one term that are looked at in one message.
 	maxSpans = 12
 	// maxMatches is the number of messages shown for one session.
@@ -233,7 +235,11 @@ func (r *run) scoreText(c *candidate, may func(term int) postings.Fields, field 
 	}
 	slices.SortFunc(tr.spans, func(a, b termSpan) int { return a.Span[0] - b.Span[0] })
 	window, stray := tightest(tr.spans, found, len(r.terms))
-	return score * coverage * (1 + 2*nearBytes/float64(nearBytes+stray)), window
+	score *= 1 + 2*nearBytes/float64(nearBytes+stray)
+	if found > 1 && stray <= found && field != postings.System {
+		score += verbatim
+	}
+	return score * coverage * coverage, window
 }
 
 // tightest returns the shortest stretch that has all of the distinct terms in spans, and the text in it that is none of them.
