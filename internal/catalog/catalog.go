@@ -26,6 +26,16 @@ type Row struct {
 	Below []*Row
 
 	suffix string
+	// others are the session's lesser copies.
+	others []*index.Entry
+}
+
+// Copies returns every entry of the session, the fullest first.
+func (r *Row) Copies() []*index.Entry { return append([]*index.Entry{r.Entry}, r.others...) }
+
+// OnMachine reports whether a machine that has the session passes the test.
+func (r *Row) OnMachine(test func(name string) bool) bool {
+	return test(r.Machine) || slices.ContainsFunc(r.others, func(e *index.Entry) bool { return e.Erased == r.Erased && test(e.Machine) })
 }
 
 // ID returns the session's unique id.
@@ -78,9 +88,11 @@ func New(s *index.Snapshot, inScope func(*index.Entry) bool) *Catalog {
 		namesakes := c.byName[key]
 		i, found := slices.BinarySearchFunc(namesakes, e.Created, func(r *Row, created int64) int { return cmp.Compare(r.Created, created) })
 		if found {
-			if isFuller(e, namesakes[i].Entry) {
-				namesakes[i].Entry = e
+			r := namesakes[i]
+			if isFuller(e, r.Entry) {
+				r.Entry, e = e, r.Entry
 			}
+			r.others = append(r.others, e)
 			continue
 		}
 		if namesakes == nil {
@@ -117,7 +129,8 @@ func isFuller(a, b *index.Entry) bool {
 	if a.Kept != b.Kept {
 		return b.Kept
 	}
-	return cmp.Or(cmp.Compare(a.Updated, b.Updated), cmp.Compare(a.Messages, b.Messages), cmp.Compare(b.Profile, a.Profile), cmp.Compare(b.Path, a.Path)) > 0
+	return cmp.Or(cmp.Compare(a.Updated, b.Updated), cmp.Compare(a.Messages, b.Messages), cmp.Compare(b.Machine, a.Machine),
+		cmp.Compare(b.Profile, a.Profile), cmp.Compare(b.Path, a.Path)) > 0
 }
 
 func byRecency(a, b *Row) int {

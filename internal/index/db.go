@@ -7,29 +7,17 @@ import (
 	"sync/atomic"
 )
 
-// DB is an index in some SQL database.
+// DB is an index in SQLite.
 type DB struct {
-	sql *sql.DB
-	// remote is set for a database server, whose statements must heed their context.
-	remote bool
+	sql    *sql.DB
 	latest atomic.Pointer[Snapshot]
 }
-
-// OnServer returns the index in a database server that has the tables of the schema.
-func OnServer(db *sql.DB) *DB { return &DB{sql: db, remote: true} }
 
 // Close closes the database.
 func (d *DB) Close() error { return d.sql.Close() }
 
-func (d *DB) statementContext(ctx context.Context) context.Context {
-	if d.remote {
-		return ctx
-	}
-	return context.Background()
-}
-
 func (d *DB) begin(ctx context.Context, options sql.TxOptions) (*Reader, error) {
-	tx, err := d.sql.BeginTx(d.statementContext(ctx), &options)
+	tx, err := d.sql.BeginTx(context.Background(), &options)
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +26,7 @@ func (d *DB) begin(ctx context.Context, options sql.TxOptions) (*Reader, error) 
 
 // Read opens a view.
 func (d *DB) Read(ctx context.Context) (*Reader, error) {
-	options := sql.TxOptions{ReadOnly: true}
-	if d.remote {
-		options.Isolation = sql.LevelRepeatableRead
-	}
-	return d.begin(ctx, options)
+	return d.begin(ctx, sql.TxOptions{ReadOnly: true})
 }
 
 // Snapshot returns the present sessions and segments.

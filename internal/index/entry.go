@@ -3,7 +3,7 @@
 // It is a cache: everything in it can be read again.
 //
 // [View] is the narrow interface that queries read through, and [Tx] writes.
-// Their SQL runs unchanged on SQLite and PostgreSQL.
+// The hub implements View too, over the same records in PostgreSQL.
 package index
 
 import (

@@ -35,7 +35,7 @@ type Write struct {
 func (t *Tx) exec(query string, args ...any) error {
 	stmt, err := t.statement(query)
 	if err == nil {
-		_, err = stmt.ExecContext(t.db.statementContext(t.ctx), args...)
+		_, err = stmt.Exec(args...)
 	}
 	return err
 }

@@ -101,7 +101,7 @@ func (r *Reader) statement(query string) (stmt *sql.Stmt, err error) {
 		return nil, err
 	}
 	if stmt = r.prepared[query]; stmt == nil {
-		if stmt, err = r.tx.PrepareContext(r.db.statementContext(r.ctx), query); err == nil {
+		if stmt, err = r.tx.PrepareContext(context.Background(), query); err == nil {
 			r.prepared[query] = stmt
 		}
 	}
@@ -114,7 +114,7 @@ func (r *Reader) each(query string, args, columns []any, visit func() error) err
 	if err != nil {
 		return err
 	}
-	rows, err := stmt.QueryContext(r.db.statementContext(r.ctx), args...)
+	rows, err := stmt.QueryContext(context.Background(), args...)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (r *Reader) one(query string, args []any, columns ...any) error {
 	return cmp.Or(err, missing)
 }
 
-// blob scans a column without the copy that database/sql makes: both drivers hand over memory of their own.
+// blob scans a column without the copy that database/sql makes: the driver hands over memory of its own.
 type blob struct{ to *[]byte }
 
 func (b blob) Scan(value any) error {
@@ -200,14 +200,10 @@ func (r *Reader) Progress(key int64, state any) error {
 
 func (r *Reader) document(query string, key int64, into any) error {
 	var data []byte
-	err := r.one(query, []any{key}, blob{&data})
-	if err == nil {
-		data, err = pack.Expand(nil, data)
-	}
-	if err != nil {
+	if err := r.one(query, []any{key}, blob{&data}); err != nil {
 		return err
 	}
-	return json.Unmarshal(data, into)
+	return ParseDocument(data, into)
 }
 
 // Document encodes a value for [Write.Detail] or [Write.Progress].
