@@ -22,7 +22,7 @@ func (a *app) browseCommand() *cobra.Command {
 Without a command, skein opens its terminal UI: type, see, press Enter.
 When its output is piped, it lists the sessions that match instead.`,
 		Example: `  skein
-  skein search "connection refused" dir:. date:<7d
+  skein search connection refused dir:. 'date:<7d'
   skein resume 3f2a91c0`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.width > 0 && isTerminal(os.Stdin) && !a.wantsJSON() && os.Getenv("TERM") != "dumb" {
