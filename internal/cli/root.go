@@ -38,7 +38,7 @@ func (a *app) root() *cobra.Command {
 		{"Continue", append([]*cobra.Command{a.resumeCommand()}, a.continueCommands()...)},
 		{"Organise", a.organiseCommands()},
 		{"Count", a.countCommands()},
-		{"Serve", append(a.serveCommands(), a.hubCommands()...)},
+		{"Serve", slices.Concat(a.serveCommands(), a.mcpCommands(), a.hubCommands())},
 		{"Maintain", []*cobra.Command{a.indexCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
