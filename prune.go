@@ -21,6 +21,15 @@ type PruneOptions struct {
 	DeleteOptions
 }
 
+// ParseAge reads an age as queries write it: a whole number and m, h, d, w, mo or y.
+func ParseAge(text string) (time.Duration, error) {
+	age, err := query.ParseAge(text)
+	if err != nil {
+		return 0, &Error{Code: CodeInvalidArgument, Message: err.Error(), Suggestion: "Give an age such as 90d, 6mo or 1y."}
+	}
+	return age, nil
+}
+
 // Spared is a session that a prune leaves alone.
 type Spared struct {
 	ID     string `json:"id"`

@@ -3,13 +3,13 @@
 package act
 
 import (
-	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/skein-cli/skein/internal/present"
 )
 
 const (
@@ -51,7 +51,7 @@ func Run(cmd *exec.Cmd, stdin string) (Output, error) {
 	if stopped {
 		killGroup(cmd.Process.Pid)
 	}
-	return Output{stdout.bytes(), stderr.bytes(), ExitCode(cmd.ProcessState)}, nil
+	return Output{stdout.bytes(), stderr.bytes(), present.ExitCode(cmd.ProcessState)}, nil
 }
 
 // ends keeps the start and the end of a stream.
@@ -68,11 +68,3 @@ func (e *ends) Write(p []byte) (int, error) {
 }
 
 func (e *ends) bytes() []byte { return slices.Concat(e.head, e.tail) }
-
-// ExitCode returns the code that a shell would report.
-func ExitCode(state *os.ProcessState) int {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return state.ExitCode()
-}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/internal/present"
-	"github.com/skein-cli/skein/internal/query"
 )
 
 // deleteFlags are those that delete and prune share.
@@ -70,11 +69,11 @@ It shows counts and sizes first. Starred and running sessions are spared, as are
 those that a fork needs, and kept ones unless the query has is:kept.`,
 		Example: "  skein prune --older-than 6mo --dry-run\n  skein prune --older-than 90d dir:~/scratch --yes",
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
-			olderThan, err := query.ParseAge(age)
+			olderThan, err := skein.ParseAge(age)
 			if age == "" {
 				return usageError("prune needs --older-than", "Give an age such as 90d, 6mo or 1y.")
 			} else if err != nil {
-				return usageError(err.Error(), "Give an age such as 90d, 6mo or 1y.")
+				return err
 			}
 			plan, err := c.PlanPrune(ctx, skein.PruneOptions{OlderThan: olderThan, Query: queryOf(args), Agents: a.agents, DeleteOptions: f.DeleteOptions})
 			if err != nil {

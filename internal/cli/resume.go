@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein-cli/skein"
-	"github.com/skein-cli/skein/internal/act"
+	"github.com/skein-cli/skein/internal/present"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -79,7 +79,7 @@ func (a *app) launch(ctx context.Context, c *skein.Client, l skein.Launch) error
 	}()
 	err = cmd.Wait()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exitStatus(act.ExitCode(exit.ProcessState))
+		return exitStatus(present.ExitCode(exit.ProcessState))
 	}
 	return err
 }

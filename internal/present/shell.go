@@ -3,9 +3,11 @@ package present
 import (
 	"fmt"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // ShellWord quotes one argument for this system's shell: PowerShell on Windows, else any POSIX one.
@@ -61,4 +63,12 @@ func shellLine(dir string, env map[string]string, argv []string, powershell bool
 		parts = append(parts, shellWord(arg, powershell))
 	}
 	return strings.Join(parts, " ")
+}
+
+// ExitCode returns the code that a shell would report.
+func ExitCode(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
 }

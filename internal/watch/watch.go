@@ -160,8 +160,8 @@ func (w *Watcher) Next(ctx context.Context) (work Work, err error) {
 		select {
 		case <-ctx.Done():
 			return work, ctx.Err()
-		case <-failures:
-			w.nextPoll = time.Time{} // notifications were lost
+		case <-failures: //nolint:errcheck // whatever the cause, notifications were lost
+			w.nextPoll = time.Time{}
 		case event := <-events:
 			if w.note(event, &work); burstEnd.IsZero() && (work.Sessions != nil || w.waiting != nil) {
 				burstEnd = time.Now().Add(gather)

@@ -22,7 +22,7 @@ func readDir(path string) (entries []Entry, err error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	defer unix.Close(fd) //nolint:errcheck // only read
+	defer unix.Close(fd)
 	buf := dirBuffers.Get().(*[32 << 10]byte)
 	defer dirBuffers.Put(buf)
 	for {
