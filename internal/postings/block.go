@@ -2,15 +2,11 @@
 // batch of documents and never changes. It is a sorted run of blocks, each
 // holding some terms and, per field, the documents that have them.
 //
-// There are no positions. Instead every two neighbouring words add a [Pair]
-// term, which rules out most documents for a phrase before their text is read.
+// There are no positions. Instead every two neighbouring words add a [Pair],
+// which rules out most documents for a phrase before their text is read.
 package postings
 
-import (
-	"math/bits"
-
-	"github.com/skein-cli/skein/internal/pack"
-)
+import "github.com/skein-cli/skein/internal/pack"
 
 // Field says where in a session a term stood.
 type Field uint8
@@ -47,26 +43,26 @@ type Block struct {
 
 // blockWriter packs terms, given in order, into blocks.
 type blockWriter struct {
-	docs   int
 	blocks []Block
 	data   pack.Writer
 	last   []byte
-	list   pack.Writer
+	list   []byte
 }
 
-// The forms of a list of documents.
-const (
-	oneDoc = iota
-	gapList
-	bitmap
-)
+// manyDocs marks an entry whose number is the length of a list, not its only document.
+const manyDocs = 1 << 3
 
 const nibble = 15
 
 // add writes an entry: the sizes of what is shared with the last term and of the rest, that rest,
-// a number holding the field, the form and the document or length, then the list.
+// a number holding the field and the document or length, then the list.
 func (w *blockWriter) add(term []byte, field Field, docs []uint16) {
-	if len(w.data)+min(len(docs), w.docs/8)+len(term) >= blockSize && string(term) != string(w.last) {
+	head := int(docs[0]) << 4
+	if w.list = w.list[:0]; len(docs) > 1 {
+		w.list = appendRice(w.list, docs)
+		head = len(w.list)<<4 | manyDocs
+	}
+	if len(w.data)+len(w.list)+len(term) >= blockSize && string(term) != string(w.last) {
 		w.flush()
 	}
 	shared := 0
@@ -80,23 +76,7 @@ func (w *blockWriter) add(term []byte, field Field, docs []uint16) {
 	w.data = append(w.data, term[shared:]...)
 	w.last = append(w.last[:0], term...)
 
-	form, size := oneDoc, int(docs[0])
-	w.list = w.list[:0]
-	if bytes := (w.docs + 7) / 8; len(docs) > bytes {
-		w.list = append(w.list, make([]byte, bytes)...)
-		for _, doc := range docs {
-			w.list[doc/8] |= 1 << (doc % 8)
-		}
-		form, size = bitmap, bytes
-	} else if len(docs) > 1 {
-		var previous uint16
-		for _, doc := range docs {
-			w.list.Int(int64(doc - previous))
-			previous = doc
-		}
-		form, size = gapList, len(w.list)
-	}
-	w.data.Int(int64(size<<5 | form<<3 | int(field)))
+	w.data.Int(int64(head | int(field)))
 	w.data = append(w.data, w.list...)
 }
 
@@ -110,32 +90,25 @@ func (w *blockWriter) flush() {
 // List is the documents that have one term in one field.
 type List struct {
 	Field Field
-	form  int64
-	doc   int
+	doc   int // if data is empty
 	data  string
 }
 
-// Mark adds fields to marks[doc] for each document in the list.
-func (l List) Mark(marks []Fields, fields Fields) {
-	set := func(doc int) {
+func (l List) each(visit func(int)) {
+	if l.data == "" {
+		visit(l.doc)
+	} else {
+		eachRice(l.data, visit)
+	}
+}
+
+// Mark adds the list's field to marks[doc] for each of its documents.
+func (l List) Mark(marks []Fields) {
+	l.each(func(doc int) {
 		if uint(doc) < uint(len(marks)) {
-			marks[doc] |= fields
+			marks[doc] |= l.Field.Set()
 		}
-	}
-	switch l.form {
-	case oneDoc:
-		set(l.doc)
-	case gapList:
-		for r, doc := pack.Read(l.data), 0; r.More(); set(doc) {
-			doc += int(r.Int())
-		}
-	case bitmap:
-		for i := range len(l.data) {
-			for b := l.data[i]; b != 0; b &= b - 1 {
-				set(i*8 + bits.TrailingZeros8(b))
-			}
-		}
-	}
+	})
 }
 
 // Weight grows with the number of documents in the list.
@@ -156,9 +129,9 @@ func Scan(block []byte, first, last string, visit func(term []byte, list List)) 
 		}
 		term = append(term[:shared], r.Take(rest)...)
 		head := r.Int()
-		list := List{Field: Field(head & 7), form: head >> 3 & 3, doc: int(head >> 5)}
-		if list.form != oneDoc {
-			list.data = r.Take(head >> 5)
+		list := List{Field: Field(head & 7), doc: int(head >> 4)}
+		if head&manyDocs != 0 {
+			list.data = r.Take(head >> 4)
 		}
 		if string(term) > last {
 			break

@@ -14,7 +14,7 @@ import (
 )
 
 // MaxDocs is the most documents that one segment can cover.
-const MaxDocs = 4096
+const MaxDocs = 2048
 
 // Builder makes segments, one after another, reusing its memory.
 //
@@ -31,7 +31,7 @@ type Builder struct {
 	seen  []uint32 // for each document, the first term of each distinct spelling
 	inDoc []uint64 // a bit for each of terms that the current document has in seen
 	ends  []int    // of each document in seen
-	pairs []pairSet
+	pairs []*pairSet
 }
 
 const (
@@ -61,15 +61,15 @@ func (b *Builder) NextDoc() {
 		b.slots = make([]slot, 1<<12)
 	}
 	clear(b.inDoc)
-	b.ends, b.pairs = append(b.ends, len(b.seen)), append(b.pairs, pairSet{})
+	b.ends, b.pairs = append(b.ends, len(b.seen)), append(b.pairs, &pairSet{})
 }
 
 // Add indexes a text of the current document.
 func (b *Builder) Add(field Field, text string) {
 	doc := len(b.ends)
-	pairs := &b.pairs[doc-1]
+	pairs := b.pairs[doc-1]
 	raw := unsafe.Slice(unsafe.StringData(text), len(text)) // only read
-	var tail edge
+	var tail, lastTwo edge
 	for start, end := words.Next(text, 0); start < len(text); start, end = words.Next(text, end) {
 		var key uint64
 		if size := end - start; size > 7 {
@@ -97,7 +97,8 @@ func (b *Builder) Add(field Field, text string) {
 		if pairs.set(tail, s.head); (tail|s.head)&hasShortPart != 0 {
 			pairs.addShort(tail, s.head)
 		}
-		tail = s.tail
+		pairs.set(lastTwo, s.head)
+		tail, lastTwo = s.tail, joined(tail, s.tail)
 	}
 	b.ends[doc-1] = len(b.seen)
 }
@@ -140,7 +141,7 @@ func (b *Builder) insert(key uint64, word string, field Field) *slot {
 
 // Finish returns the segment's blocks and empties the builder.
 func (b *Builder) Finish() []Block {
-	w := blockWriter{docs: len(b.ends)}
+	var w blockWriter
 	b.writePairs(&w)
 	distinct, rank := b.sortTerms()
 
@@ -160,7 +161,7 @@ func (b *Builder) Finish() []Block {
 	w.flush()
 
 	clear(b.slots)
-	*b = Builder{slots: b.slots, terms: b.terms[:0], text: b.text[:0], seen: b.seen[:0], ends: b.ends[:0], pairs: b.pairs[:0]}
+	*b = Builder{slots: b.slots, terms: b.terms[:0], text: b.text[:0], seen: b.seen[:0], ends: b.ends[:0]}
 	return w.blocks
 }
 
@@ -228,18 +229,18 @@ func (b *Builder) sortTerms() (distinct []term, rank []uint32) {
 }
 
 func (b *Builder) writePairs(w *blockWriter) {
-	var lists [64][]uint16
+	var lists [64 / groupSize][]uint16
 	for word := range len(pairSet{}) {
-		for doc := range b.pairs {
-			for set := b.pairs[doc][word]; set != 0; set &= set - 1 {
-				bit := bits.TrailingZeros64(set)
-				lists[bit] = append(lists[bit], uint16(doc))
+		for doc, pairs := range b.pairs {
+			for set := pairs[word]; set != 0; set &= set - 1 {
+				bit := uint(bits.TrailingZeros64(set)) % 64
+				lists[bit/groupSize] = append(lists[bit/groupSize], uint16(uint(doc)*groupSize+bit%groupSize))
 			}
 		}
-		for bit, docs := range lists {
-			if len(docs) > 0 {
-				w.add([]byte(pairTerm(uint32(word*64+bit))), 0, docs)
-				lists[bit] = docs[:0]
+		for group, list := range lists {
+			if len(list) > 0 {
+				w.add([]byte(Pair(word*64+group*groupSize).Term()), 0, list)
+				lists[group] = list[:0]
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/skein-cli/skein/internal/catalog"
@@ -111,7 +112,7 @@ func (r *run) lookUp() (err error) {
 		}
 		if previous != nil {
 			last := previous.Pattern.Pieces[len(previous.Pattern.Pieces)-1]
-			if t.follows, err = r.pairMarks(last.Text, q.Pattern.Pieces[0].Text, false, false); err != nil {
+			if t.follows, err = r.pairMarks(postings.Pairs(last.Text, q.Pattern.Pieces[0].Text, false, false)); err != nil {
 				return err
 			}
 		}
@@ -132,23 +133,29 @@ func (r *run) patternMarks(p words.Pattern) (marks, error) {
 		if all.keep(m); i == 0 || last && p.Prefix && !postings.CanPairPrefix(piece.Text) {
 			continue
 		}
-		if m, err = r.pairMarks(p.Pieces[i-1].Text, piece.Text, i == 1, last); err != nil {
-			return nil, err
-		} else if m != nil {
-			all.keep(m)
+		needed := [][]postings.Pair{postings.Pairs(p.Pieces[i-1].Text, piece.Text, i == 1, last)}
+		if i > 1 {
+			needed = append(needed, postings.Across(p.Pieces[i-2].Text, p.Pieces[i-1].Text, piece.Text, i == 2, last))
+		}
+		for _, pairs := range needed {
+			if m, err = r.pairMarks(pairs); err != nil {
+				return nil, err
+			} else if m != nil {
+				all.keep(m)
+			}
 		}
 	}
 	return all, nil
 }
 
 func (r *run) pieceMarks(piece words.Piece, prefix bool) (marks, error) {
-	whole, err := r.termMarks(piece.Text, prefix, 0)
+	whole, err := r.termMarks(piece.Text, prefix)
 	if piece.Parts == nil || err != nil {
 		return whole, err
 	}
 	parts := r.everywhere()
 	for i, part := range piece.Parts {
-		m, err := r.termMarks(part, prefix && i == len(piece.Parts)-1, 0)
+		m, err := r.termMarks(part, prefix && i == len(piece.Parts)-1)
 		if err != nil {
 			return nil, err
 		}
@@ -158,10 +165,10 @@ func (r *run) pieceMarks(piece words.Piece, prefix bool) (marks, error) {
 	return parts, nil
 }
 
-// pairMarks returns nil if pairs say nothing about these words.
-func (r *run) pairMarks(left, right string, inLeft, inRight bool) (either marks, err error) {
-	for _, pair := range postings.Pairs(left, right, inLeft, inRight) {
-		m, err := r.termMarks(pair, false, postings.AllFields)
+// pairMarks marks the documents that have any of the pairs, and is nil for no pairs.
+func (r *run) pairMarks(pairs []postings.Pair) (either marks, err error) {
+	for _, pair := range pairs {
+		m, err := r.scan(strconv.Itoa(int(pair))+"#", pair.Term(), pair.Term(), pair.Mark)
 		if err != nil {
 			return nil, err
 		}
@@ -173,26 +180,29 @@ func (r *run) pairMarks(left, right string, inLeft, inRight bool) (either marks,
 	return either, nil
 }
 
-// termMarks marks the documents that have a term, with the fields that it stands in and any that are given.
-// The result is shared: a query that is being typed asks for most of its terms again.
-func (r *run) termMarks(text string, prefix bool, always postings.Fields) (marks, error) {
+// termMarks marks the documents that have a term, with the fields that it stands in.
+func (r *run) termMarks(text string, prefix bool) (marks, error) {
 	first := text[:min(len(text), words.MaxTerm)]
 	last := first
 	if prefix {
 		last += "\xff"
 	}
-	if m := r.docs.recall(last); m != nil {
+	return r.scan(last, first, last, func(m []postings.Fields, list postings.List) { list.Mark(m) })
+}
+
+// scan applies mark to the lists of a range of terms. The result is shared, and kept
+// under key: a query that is being typed asks for most of its terms again.
+func (r *run) scan(key, first, last string, mark func([]postings.Fields, postings.List)) (marks, error) {
+	if m := r.docs.recall(key); m != nil {
 		return m, nil
 	}
 	m := make(marks, len(r.docs.docs))
 	err := r.view.Blocks(first, last, func(segment int64, block []byte) error {
 		span := r.docs.bySegment[segment]
-		return postings.Scan(block, first, last, func(_ []byte, list postings.List) {
-			list.Mark(m[span[0]:span[1]], list.Field.Set()|always)
-		})
+		return postings.Scan(block, first, last, func(_ []byte, list postings.List) { mark(m[span[0]:span[1]], list) })
 	})
 	if err == nil {
-		r.docs.remember(last, m)
+		r.docs.remember(key, m)
 	}
 	return m, err
 }

@@ -1,0 +1,57 @@
+package postings
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// A rising list of numbers is stored as its gaps in a Rice code, lowest bit first: four bits for
+// a width, then for each gap its high part in zeros, a one, and its low part in that width.
+// At width 0 this is a plain bitmap, so one form serves dense and sparse lists.
+const widthBits = 4
+
+func appendRice(out []byte, values []uint16) []byte {
+	count := len(values)
+	meanGap := (int(values[count-1]) + 1 - count + count/2) / count
+	width := max(0, bits.Len(uint(meanGap))-1) & 15
+	pending, used, next := uint64(width), widthBits, 0
+	for _, v := range values {
+		gap := int(v) - next
+		for used += gap >> width; used >= 32; used -= 32 {
+			out, pending = binary.LittleEndian.AppendUint32(out, uint32(pending)), pending>>32
+		}
+		pending |= uint64(gap&(1<<width-1)<<1|1) << (used & 31)
+		used, next = used+1+width, int(v)+1
+	}
+	for ; used > 0; used -= 8 {
+		out, pending = append(out, byte(pending)), pending>>8
+	}
+	return out
+}
+
+// eachRice undoes appendRice.
+func eachRice(data string, visit func(int)) {
+	// A window holds 57 bits or more: this many zeros, a one and the widest low part.
+	const mostZeros = 40
+	width := int(window(data, 0) & 15)
+	for at, high, next := widthBits, 0, 0; at < 8*len(data); {
+		w := window(data, at)
+		zeros := bits.TrailingZeros64(w | 1<<mostZeros)
+		if at, high = at+zeros, high+zeros; zeros < mostZeros {
+			next += high<<width | int(w>>(zeros+1))&(1<<width-1)
+			visit(next)
+			at, high, next = at+1+width, 0, next+1
+		}
+	}
+}
+
+// window returns the bits of data from a position on, and zeros past its end.
+func window(data string, at int) uint64 {
+	rest := data[at/8:]
+	if len(rest) >= 8 {
+		return binary.LittleEndian.Uint64([]byte(rest[:8])) >> (at % 8)
+	}
+	var padded [8]byte
+	copy(padded[:], rest)
+	return binary.LittleEndian.Uint64(padded[:]) >> (at % 8)
+}
