@@ -1,13 +1,14 @@
 package mockmodel
 
 import (
+	"strings"
 	"time"
 
 	"github.com/skein-cli/skein/internal/jsonv"
 	"github.com/skein-cli/skein/session"
 )
 
-// responses is OpenAI's Responses API.
+// responses is OpenAI's Responses API. A tool in a namespace is named NAMESPACE.TOOL.
 type responses struct{}
 
 func (responses) parse(body jsonv.Value) Request {
@@ -20,6 +21,9 @@ func (responses) parse(body jsonv.Value) Request {
 	}
 	for tool := range body.Items("tools") {
 		r.Tools = append(r.Tools, tool.Any("name", "type").Str())
+		for member := range tool.Items("tools") {
+			r.Tools = append(r.Tools, tool.Str("name")+"."+member.Str("name"))
+		}
 	}
 	return r
 }
@@ -31,6 +35,9 @@ func (responses) whole(a answer) object {
 	}
 	if a.Tool != "" {
 		item = object{"type": "function_call", "id": "fc_" + a.id, "call_id": "call_" + a.id, "status": "completed", "name": a.Tool, "arguments": a.arguments()}
+	}
+	if namespace, name, ok := strings.Cut(a.Tool, "."); ok {
+		item["namespace"], item["name"] = namespace, name
 	}
 	return object{
 		"id": "resp_" + a.id, "object": "response", "created_at": time.Now().Unix(), "status": "completed", "model": a.model, "output": []object{item},

@@ -1,0 +1,106 @@
+// Package mcp serves the sessions to agents as Model Context Protocol tools.
+//
+// Answers are plain text for a model to read: bounded in size, redacted, and with
+// everything that comes from a transcript marked as quoted.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/skein-cli/skein"
+)
+
+// Options configure a server.
+type Options struct {
+	Version string
+	// Agents narrows searches, as in [skein.ListOptions].
+	Agents []string
+	// AllowWrite adds the tools that have an agent answer a prompt.
+	AllowWrite bool
+}
+
+const instructions = `skein holds the past sessions of every AI coding agent on this machine. Use it when the person refers to earlier work, ` +
+	`when an error or a decision may have come up before, or to learn why a file is as it is. Start with search_sessions or file_history, ` +
+	`then session_brief or read_session. ` + quotingRule
+
+type server struct {
+	Options
+	client *skein.Client
+}
+
+// Serve answers one client until it closes in, or ctx ends.
+func Serve(ctx context.Context, client *skein.Client, in io.ReadCloser, out io.WriteCloser, o Options) error {
+	s := &server{o, client}
+	tools := sdk.NewServer(&sdk.Implementation{Name: "skein", Version: o.Version}, &sdk.ServerOptions{
+		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	add(tools, searchTool, s.search)
+	add(tools, readTool, s.read)
+	add(tools, briefTool, s.brief)
+	add(tools, fileTool, s.fileHistory)
+	if o.AllowWrite {
+		add(tools, sendTool, s.send)
+		add(tools, waitTool, s.wait)
+	}
+
+	// A first index takes a while, and is best built before the first question.
+	ctx, stop := context.WithCancel(ctx)
+	var warming sync.WaitGroup
+	defer warming.Wait()
+	defer stop()
+	warming.Go(func() { _, _ = client.List(ctx, skein.ListOptions{Limit: 1}) }) // a failure recurs in the first call
+
+	if err := tools.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out}); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// tool describes a tool whose arguments are a struct with jsonschema tags.
+type tool struct {
+	name, title, description string
+	writes                   bool
+	// ranges and choices constrain arguments by name.
+	ranges  map[string]bounds
+	choices map[string][]any
+}
+
+type bounds struct{ least, most float64 }
+
+// add offers a tool. Its failures are answers too, so that the model can correct its call.
+func add[In any](to *sdk.Server, t tool, handle func(context.Context, *sdk.CallToolRequest, In) (*answer, error)) {
+	sdk.AddTool(to, &sdk.Tool{
+		Name: t.name, Title: t.title, Description: t.description, InputSchema: schemaOf[In](t),
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: !t.writes, DestructiveHint: &t.writes, OpenWorldHint: &t.writes},
+	}, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		a, err := handle(ctx, request, in)
+		if err != nil {
+			a = failure(err)
+		}
+		return &sdk.CallToolResult{IsError: err != nil, Content: []sdk.Content{&sdk.TextContent{Text: a.String()}}}, nil, nil
+	})
+}
+
+func schemaOf[In any](t tool) *jsonschema.Schema {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(err) // the argument types are ours
+	}
+	for name, b := range t.ranges {
+		schema.Properties[name].Minimum, schema.Properties[name].Maximum = &b.least, &b.most
+	}
+	for name, values := range t.choices {
+		schema.Properties[name].Enum = values
+	}
+	return schema
+}
+
+func invalid(message string) error {
+	return &skein.Error{Code: skein.CodeInvalidArgument, Message: message}
+}

@@ -1,0 +1,47 @@
+package realagents
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/skein-cli/skein/session"
+)
+
+// mcpSetUps holds each agent's line in docs/mcp.md, and its name for the search tool.
+var mcpSetUps = map[string]struct{ line, tool string }{
+	"claude":   {line: "claude mcp add --scope user skein -- skein mcp", tool: "mcp__skein__search_sessions"},
+	"codex":    {line: "codex mcp add skein -- skein mcp", tool: "mcp__skein.search_sessions"},
+	"gemini":   {line: "gemini mcp add --scope user skein skein mcp", tool: "mcp_skein_search_sessions"},
+	"copilot":  {line: "copilot mcp add skein -- skein mcp", tool: "skein-search_sessions"},
+	"opencode": {line: "opencode mcp add skein -- skein mcp", tool: "skein_search_sessions"},
+	"qwen":     {line: "qwen mcp add --scope user skein skein mcp", tool: "mcp__skein__search_sessions"},
+}
+
+func TestAnAgentSearchesThroughMCP(t *testing.T) {
+	eachAgent(t, func(t *testing.T, a realAgent) {
+		setUp, m := mcpSetUps[a.name], newMachine(t, a)
+		wanted := m.send(a, "", "Why is the quokka checkout slow?", "The cart is loaded twice.")
+		other := m.send(a, "", "Why is the blog slow?", "Its pictures are large.")
+		argv := strings.Fields(setUp.line)
+		if out, err := m.command(argv[0], argv[1:]...).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", setUp.line, err, out)
+		}
+
+		m.calls(setUp.tool, map[string]any{"query": "quokka slow cart"}, "Found it.")
+		asker := m.skein(sendArgs(a, "", "What did we learn about the slow quokka cart?", "--yolo")...).Session
+		var result string
+		for _, r := range m.model.Requests() {
+			for _, message := range r.History {
+				if message.Role == session.RoleTool {
+					result += message.Text
+				}
+			}
+		}
+		if !strings.Contains(result, "Session "+wanted.ID) || !strings.Contains(result, "The cart is loaded twice.") || strings.Contains(result, other.ID) {
+			t.Errorf("want only %s, but the model got:\n%s", wanted.ID, result)
+		}
+		if strings.Contains(result, "Session "+asker.ID) {
+			t.Errorf("the asker found itself:\n%s", result)
+		}
+	}, "claude", "codex", "gemini", "copilot", "opencode", "qwen")
+}
