@@ -14,7 +14,7 @@ import (
 
 // chunkSize is the text at which a chunk is closed. Larger chunks compress
 // better; smaller ones make a page, a snippet and an append cheaper.
-const chunkSize = 160 << 10
+const chunkSize = 192 << 10
 
 // Part divides a chunk. Talk is a twentieth of the text and matters most, so it
 // is indexed first and can be read without unpacking the tool output around it.

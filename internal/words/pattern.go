@@ -73,10 +73,12 @@ type Finder struct {
 	bounds []int
 }
 
+// The lowest and the highest bit of eight bytes.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // Reset sets the text to search.
 func (f *Finder) Reset(text string) {
 	f.text, f.lower, f.wide = text, append(f.lower[:0], text...), f.wide[:0]
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	var seen uint64
 	rest := f.lower
 	for ; len(rest) >= 8; rest = rest[8:] {
@@ -98,6 +100,9 @@ func (f *Finder) Reset(text string) {
 
 func (f *Finder) findWide() {
 	for i := 0; i < len(f.text); i++ {
+		for i+8 < len(f.lower) && binary.LittleEndian.Uint64(f.lower[i:])&highs == 0 {
+			i += 8
+		}
 		if f.text[i] < utf8.RuneSelf {
 			continue
 		}
@@ -120,6 +125,12 @@ func (f *Finder) Find(spans []Span, p *Pattern, limit int) []Span {
 	needle := p.Symbols
 	if len(p.Pieces) > 0 {
 		needle = p.Pieces[0].Text
+	}
+	// A phrase often starts with a word that is everywhere, and lacks a later one.
+	for i := 1; i < len(p.Pieces) && len(f.wide) == 0; i++ {
+		if !bytes.Contains(f.lower, []byte(p.Pieces[i].Text)) {
+			return spans
+		}
 	}
 	wide, search := f.wide, []byte(needle)
 	for at, hit := 0, -1; len(spans) < limit && needle != ""; {
