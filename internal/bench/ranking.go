@@ -29,7 +29,7 @@ func (b *bench) ranking(verbose bool) {
 	extra := filepath.Join(b.state, "known")
 	items := writeKnownItems(filepath.Join(extra, "projects", "p"))
 	check(os.WriteFile(filepath.Join(b.state, "config.toml"), fmt.Appendf(nil, "[agents.claude]\nroots = [%q]\n", extra), 0o600))
-	c, err := skein.Open(skein.Options{Environ: append(b.environ(), "SKEIN_CONFIG_DIR="+b.state), Dir: b.home})
+	c, err := skein.Open(skein.Options{Environ: b.environ(), Dir: b.home})
 	check(err)
 	defer c.Close()
 	ctx := context.Background()

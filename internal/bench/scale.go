@@ -24,13 +24,14 @@ func (b *bench) growth(base cold) {
 		took := b.timed("search", s[1])
 		fmt.Printf("| `search`, %s | %s | %.2f scan | 0.1 |\n", s[0], ms(took), ratio(took, scan))
 	}
+	fmt.Printf("| `watch`, idle | %.2f%% of a core | | 1%% |\n", 100*b.idleShare())
 }
 
 // oneTranscript joins the corpus's transcripts of one agent, over and over with fresh ids, into one file.
 func (b *bench) oneTranscript(dir string) {
 	b.coldIndex()
 	first := ask[skein.SessionList](b, "list", "--agent", "claude", "--limit", "0").Sessions
-	header("One transcript", "Cold index", "Peak memory", "Refresh after one more line")
+	header("One transcript", "Cold index", "Peak memory", "`index` after one more line", "That line reaches `watch`", "Peak memory of `export`")
 	for _, size := range []int64{1e6, 2e9} {
 		one := *b
 		one.home = filepath.Join(dir, "one")
@@ -48,18 +49,18 @@ func (b *bench) oneTranscript(dir string) {
 			check(err)
 			written += int64(n)
 		}
-		c, n := one.coldIndex(), 0
+		c, last := one.coldIndex(), ""
 		appended := median(b.runs, func() time.Duration {
-			n++
-			_, err := fmt.Fprintf(file, `{"type":"assistant","uuid":"new%d","timestamp":"2030-01-01T00:00:00Z","message":{"id":"new%[1]d","role":"assistant","content":[{"type":"text","text":"appended%[1]d"}],"usage":{"output_tokens":1}}}`+"\n", n)
-			check(err)
+			last = appendReply(file)
 			took, _ := one.once(b.binary, "index")
 			return took
 		})
-		if ask[skein.SessionList](&one, "list", fmt.Sprint("appended", n), "--no-refresh").Total != 1 {
+		found := ask[skein.SessionList](&one, "list", last, "--no-refresh")
+		if found.Total != 1 {
 			log.Fatal("the appended line is not found")
 		}
-		fmt.Printf("| %d MB | %.1f s | %d MB | %s |\n", written/1e6, c.took.Seconds(), c.memory/1e6, ms(appended))
+		_, exporting := one.once(b.binary, "export", found.Sessions[0].ID)
+		fmt.Printf("| %d MB | %.1f s | %d MB | %s | %s | %d MB |\n", written/1e6, c.took.Seconds(), c.memory/1e6, ms(appended), ms(one.watchDelay(file)), exporting/1e6)
 		check(file.Close())
 		check(os.RemoveAll(one.home))
 	}

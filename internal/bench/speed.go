@@ -1,14 +1,20 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"log"
 	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/internal/refresh"
@@ -38,14 +44,56 @@ func (b *bench) headline() cold {
 	for _, s := range b.searches() {
 		quick("`search`, "+s[0], 0.2, "search", s[1])
 	}
+	typical, slowest := b.sampledPhrases()
+	fmt.Printf("| `search`, %d sampled phrases: median (slowest) | %s (%s) | %.2f scan (%.2f) | 0.2 | 0.1 |\n", phraseCount, ms(typical), ms(slowest), ratio(typical, scan), ratio(slowest, scan))
 	quick("`list`", 0.15, "list")
 	quick("`usage`", 0.15, "usage")
 	quick("`read`, one page", 0.15, "read", b.truth.Needles[0].Session, "--limit", "50")
 	quick("`index`, nothing changed", 0.15, "index")
 	fmt.Printf("| `version` | %.1f ms | | 15 ms | 8 ms |\n", b.timed("version").Seconds()*1000)
+	fmt.Printf("| Cost to `list` of the agents that are not installed | %.1f ms | | 5 ms | |\n", b.absentAgents().Seconds()*1000)
 	fmt.Printf("| Peak memory while indexing | %d MB | | 250 MB | 120 MB |\n", c.memory/1e6)
 	fmt.Printf("| Index size | %d MB | %.1f%% of the corpus | 20%% | 12%% |\n", c.size/1e6, 100*ratio(c.size, b.truth.Bytes))
 	return c
+}
+
+const phraseCount = 30
+
+// sampledPhrases times searches for three or four words in a row, taken at random from prompts, replies and tool output.
+func (b *bench) sampledPhrases() (typical, slowest time.Duration) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var times []time.Duration
+	for _, needle := range b.truth.Needles[:min(len(b.truth.Needles), phraseCount)] {
+		messages := ask[skein.Page](b, "read", needle.Session, "--limit", "0", "--detail", "full").Messages
+		var words []string
+		for len(words) < 4 {
+			words = strings.FieldsFunc(messages[random.IntN(len(messages))].Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		}
+		phrase := strings.Join(words[random.IntN(len(words)-3):][:3+random.IntN(2)], " ")
+		times = append(times, b.timed("search", `"`+phrase+`"`))
+	}
+	slices.Sort(times)
+	return times[len(times)/2], times[len(times)-1]
+}
+
+// absentAgents returns how much faster a list is when the configuration disables every agent that has no store.
+func (b *bench) absentAgents() time.Duration {
+	var config []byte
+	for _, source := range ask[skein.Report](b, "doctor").Sources {
+		if source.SessionCount == 0 {
+			config = fmt.Appendf(config, "[agents.%s]\ndisabled = true\n", source.Name)
+		}
+	}
+	path := filepath.Join(b.state, "config.toml")
+	return median(b.runs, func() time.Duration {
+		check(os.WriteFile(path, config, 0o600))
+		few, _ := b.once(b.binary, "list")
+		// The same file, so that reading it costs the same.
+		check(os.WriteFile(path, bytes.ReplaceAll(config, []byte("true"), []byte("false")), 0o600))
+		all, _ := b.once(b.binary, "list")
+		check(os.Remove(path))
+		return all - few
+	})
 }
 
 // untilConversation times a first run up to the moment when only tool output is left

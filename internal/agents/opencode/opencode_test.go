@@ -111,25 +111,3 @@ func TestImportUsesAModelThatTheAgentHas(t *testing.T) {
 		agenttest.Equal(t, plan.Command.Args, []string{"import", plan.Files[0].Path})
 	}
 }
-
-// BenchmarkLargeDatabase lists 2,000 sessions, and reads one of them.
-func BenchmarkLargeDatabase(b *testing.B) {
-	s := agenttest.Load(b, New, "testdata/database")
-	s.SQL(b, database, `CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM c WHERE i < 400) SELECT i FROM c;
-		INSERT INTO part SELECT id||i, message_id||i, session_id||i, time_created, time_updated, data FROM part, n;
-		INSERT INTO message SELECT id||i, session_id||i, time_created, time_updated, data FROM message, n;
-		INSERT INTO session (id, project_id, slug, directory, title, version, time_created, time_updated)
-			SELECT id||i, project_id, slug, directory, title, version, time_created, time_updated FROM session, n`)
-	b.Run("list", func(b *testing.B) {
-		for b.Loop() {
-			_, err := s.List(b)
-			agenttest.Equal(b, err, nil)
-		}
-	})
-	b.Run("read", func(b *testing.B) {
-		for b.Loop() {
-			_, err := s.Adapter.Read(b.Context(), agent.Ref{ID: axolotl, Path: filepath.Join(s.Env.Home, database)}, nil, new(agent.Transcript))
-			agenttest.Equal(b, err, nil)
-		}
-	})
-}
