@@ -43,7 +43,7 @@ type SessionList struct {
 	Meta    Meta `json:"-"`
 }
 
-// Respelling is a word that no session has, and the one that was searched instead.
+// Respelling is a word of the query, and the word or prefix* that was searched instead.
 type Respelling struct {
 	From string `json:"from"`
 	To   string `json:"to"`
@@ -159,7 +159,7 @@ func (v *view) matching(o ListOptions) ([]*catalog.Row, error) {
 	return rows, err
 }
 
-// widen explains an empty result: the filters kept sessions out, or else a word may be misspelt.
+// widen explains an empty result: the filters kept sessions out, or else a word may be misspelt or in another form.
 func (v *view) widen(request search.Request, list *SessionList) (search.Result, error) {
 	wide := request
 	wide.Keep, wide.Subagents, wide.Snippets, wide.Offset, wide.Limit = func(*catalog.Row) bool { return true }, true, false, 0, 1
@@ -168,11 +168,13 @@ func (v *view) widen(request search.Request, list *SessionList) (search.Result, 
 		return search.Result{}, err
 	}
 	near, corrections, err := search.Respell(v.index, request.Query)
-	if err != nil || len(corrections) == 0 {
-		return search.Result{}, err
+	if request.Query = near; err == nil && len(corrections) > 0 {
+		found, err = v.engine.Search(v.index, request)
 	}
-	request.Query = near
-	found, err = v.engine.Search(v.index, request)
+	if forms, more := search.OtherForms(near); err == nil && found.Total == 0 && len(more) > 0 {
+		request.Query, corrections = forms, append(corrections, more...)
+		found, err = v.engine.Search(v.index, request)
+	}
 	for i := 0; i < len(corrections) && found.Total > 0; i++ {
 		list.Respelled = append(list.Respelled, Respelling(corrections[i]))
 	}

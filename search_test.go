@@ -140,6 +140,8 @@ func TestMatchesNameTheMessage(t *testing.T) {
 		list = search(skein.ListOptions{Query: typo})
 		testhome.Equal(t, typo, []any{list.Total, list.Respelled}, "[1 [{"+typo+" pelican}]]")
 	}
+	list = search(skein.ListOptions{Query: "pelicaning"})
+	testhome.Equal(t, "another form", []any{list.Total, list.Respelled}, "[1 [{pelicaning pelican*}]]")
 	list = search(skein.ListOptions{Query: "pelican branch:other"})
 	testhome.Equal(t, "what a filter left out", []any{list.Total, list.LeftOut, list.Respelled}, "[0 1 []]")
 	testhome.Equal(t, "typing", search(skein.ListOptions{Query: "flew pel", Typing: true}).Total, 1)

@@ -90,8 +90,12 @@ func (a *app) list(ctx context.Context, find func(context.Context, skein.ListOpt
 		return err
 	}
 	return answerRows(a, list, list.Sessions, list.Meta, func() {
+		var near []string
 		for _, r := range list.Respelled {
-			a.notef("No exact match. Showing the near spelling %s for %s.", a.errStyle(bold, present.Line(r.To)), present.Line(r.From))
+			near = append(near, a.errStyle(bold, present.Line(r.To))+" for "+present.Line(r.From))
+		}
+		if near != nil {
+			a.notef("No exact match. Showing the near spelling %s.", strings.Join(near, ", "))
 		}
 		switch shown := len(list.Sessions); {
 		case list.Total == 0:

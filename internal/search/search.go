@@ -17,9 +17,9 @@ import (
 
 const (
 	// confirmBudget is the text that is read to count matches beyond the page that was asked for.
-	confirmBudget = 2 << 20
+	confirmBudget = 1 << 20
 	// confirmBatch candidates are checked at a time.
-	confirmBatch = 16
+	confirmBatch = 8
 )
 
 // Facts are what the index does not know about a session.
@@ -105,9 +105,13 @@ func (e *Engine) Search(view index.View, request Request) (Result, error) {
 	if r.Limit > 0 {
 		want = min(want, r.Offset+r.Limit)
 	}
-	found, result, err := r.confirm(candidates, max(want, rereadCount))
+	leaders := rereadCount
+	if len(r.Query.Wanted()) == 1 {
+		leaders = rereadForOne
+	}
+	found, result, err := r.confirm(candidates, max(want, leaders))
 	if err == nil && byRelevance {
-		err = r.rescore(found[:min(len(found), rereadCount)])
+		err = r.rescore(found[:min(len(found), leaders)])
 	}
 	page := found[min(r.Offset, want, len(found)):min(want, len(found))]
 	if err == nil && r.Snippets && len(r.terms) > 0 {

@@ -37,6 +37,33 @@ func Respell(view index.View, q query.Query) (query.Query, []Correction, error) 
 	return q, corrections, nil
 }
 
+// OtherForms replaces each wanted word by its English stem as a prefix, so that leaked finds leaks.
+func OtherForms(q query.Query) (query.Query, []Correction) {
+	var corrections []Correction
+	q.Terms = slices.Clone(q.Terms)
+	for i, t := range q.Terms {
+		if t.Exclude || t.Pattern.Prefix || !t.Pattern.Exact() {
+			continue
+		}
+		if word := t.Pattern.Pieces[0].Text; len(word) >= shortestStem && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
+			q.Terms[i].Pattern = words.Compile(stem(word), true)
+			corrections = append(corrections, Correction{word, stem(word) + "*"})
+		}
+	}
+	return q, corrections
+}
+
+const shortestStem = 4
+
+func stem(word string) string {
+	for _, ending := range []string{"ions", "ion", "ing", "ies", "ied", "ed", "es", "s", "e", "y"} {
+		if rest, ok := strings.CutSuffix(word, ending); ok && len(rest) >= shortestStem {
+			return rest
+		}
+	}
+	return word
+}
+
 // nearest returns word itself if it is indexed or nothing is close. It allows one slip
 // in a short word and two in a long one, and at most one of them in the first two letters.
 func nearest(view index.View, word string) (string, error) {

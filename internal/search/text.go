@@ -13,7 +13,8 @@ import (
 
 const (
 	// rereadCount sessions with the best first score are scored again from their text.
-	rereadCount = 30
+	// A single word or phrase has no closeness to find out, and makes do with fewer.
+	rereadCount, rereadForOne = 30, 10
 	// closeness weighs a session's best message against its first score.
 	closeness = 1.0
 	// nearBytes is the stray text between a query's words at which their closeness is halved.

@@ -137,10 +137,14 @@ func (b *browser) tabLine() draw.Line {
 
 // banner is what the person should know before reading the rows.
 func (b *browser) banner() (lines []draw.Line) {
+	line, before := draw.Text(draw.Warning, "   No exact match."), " Showing "
 	for _, near := range b.respelled {
-		lines = append(lines, draw.Text(draw.Warning, "   No exact match. Showing ").Add(draw.Bold, near.To).Add(draw.Warning, " for "+near.From+"."))
+		line, before = line.Add(draw.Warning, before).Add(draw.Bold, near.To).Add(draw.Warning, " for "+near.From), ", "
 	}
-	if lines != nil || b.query.text() != "" {
+	if len(b.respelled) > 0 {
+		return []draw.Line{line.Add(draw.Warning, ".")}
+	}
+	if b.query.text() != "" {
 		return lines
 	}
 	warnings := []string{b.ui.live.warning}
