@@ -38,9 +38,18 @@ func positive[N int64 | float64](n N) *N {
 	return &n
 }
 
-// Title, Tags, Is and Cost make a view a [search.Facts].
+// Title, Renamed, Tags, Is and Cost make a view a [search.Facts].
 
 func (v *view) Title(row *catalog.Row) string { return cmp.Or(v.label(row).name, row.Title) }
+
+func (v *view) Renamed() (rows []*catalog.Row) {
+	for id, l := range v.labels.Sessions {
+		if row := v.catalog.Find(id); row != nil && l.Name != "" {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
 
 func (v *view) Tags(row *catalog.Row) []string { return v.label(row).tags }
 

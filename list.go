@@ -130,7 +130,7 @@ func (v *view) request(q query.Query, o ListOptions) (search.Request, error) {
 	request := search.Request{
 		Query: q, Subagents: o.Subagents || q.Asks("is", "subagent"), Offset: o.Offset, Limit: o.Limit, Now: v.now, Facts: v,
 		Keep: func(row *catalog.Row) bool {
-			return passes(row) && !slices.Contains(excluded, row) && !slices.Contains(excluded, row.Top())
+			return passes(row) && (excluded == nil || !slices.Contains(excluded, row) && !slices.Contains(excluded, row.Top()))
 		},
 	}
 	if len(q.Terms) > 0 {

@@ -202,3 +202,30 @@ func TestFilters(t *testing.T) {
 	completions, err := c.Complete(t.Context(), "-branch:f")
 	testhome.Equal(t, "completions", []any{completions, err}, "[[-branch:fix/login] <nil>]")
 }
+
+// A query builds on what the one before it found out.
+func TestTypingNarrowsToTitlesNamesAndPlaces(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Session("titled").Prompt("x").Title("Parser rewrite")
+	h.Session("renamed").Prompt("x").Title("Parking")
+	h.Session("said").Prompt("x").Reply("parsley")
+	branch := h.Session("branch")
+	branch.Branch = "fix/parse"
+	branch.Prompt("x")
+	c := h.Client()
+	expect := func(query, want string) {
+		t.Helper()
+		testhome.Equal(t, query, sorted(testhome.Found(t, c, query)), want)
+	}
+	expect("p*", "branch renamed said titled")
+	expect("pa*", "branch renamed said titled")
+	expect("park*", "renamed")
+	_, err := c.Rename(t.Context(), "renamed", "Sparse parsers")
+	testhome.Check(t, err)
+	expect("park*", "")
+	expect("pars*", "branch renamed said titled")
+	expect("parser* in:title", "renamed titled")
+	expect("parse", "branch")
+	expect(`"parser rewrite"`, "titled")
+}

@@ -153,10 +153,16 @@ func (b *Builder) Finish() []Block {
 	}
 	docs := make([]uint16, next[len(distinct)])
 	b.eachPosting(rank, func(r uint32, doc uint16) { docs[next[r]] = doc; next[r]++ })
-	var from uint32
-	for r, t := range distinct {
-		w.add(b.bytes(t), t.field, slices.Compact(docs[from:next[r]]))
-		from = next[r]
+	terms := func(yield func(term, []uint16) bool) {
+		for r, from := 0, uint32(0); r < len(distinct) && yield(distinct[r], docs[from:next[r]]); r++ {
+			from = next[r]
+		}
+	}
+	for size := 1; size <= shortPrefix; size++ {
+		b.writePrefixes(&w, size, terms)
+	}
+	for t, docs := range terms {
+		w.add(b.bytes(t), t.field, slices.Compact(docs))
 	}
 	w.flush()
 

@@ -25,8 +25,8 @@ type docTable struct {
 	docs []doc
 	// bySegment gives each segment's range of docs.
 	bySegment map[int64][2]int
-	// ofRow lists each session's documents, by [catalog.Row.N].
-	ofRow [][]int32
+	// ofRow lists each session's documents, by [catalog.Row.N], and ofFamily adds its subagents'.
+	ofRow, ofFamily [][]int32
 
 	mu     sync.Mutex
 	recent map[string]marks
@@ -67,6 +67,13 @@ func newDocTable(c *catalog.Catalog) *docTable {
 			t.ofRow[d.row.N] = append(t.ofRow[d.row.N], int32(i))
 		}
 	}
+	t.ofFamily = slices.Clone(t.ofRow)
+	for _, row := range c.Rows {
+		if row.Above != nil {
+			top := row.Top().N
+			t.ofFamily[top] = append(t.ofFamily[top], t.ofRow[row.N]...)
+		}
+	}
 	return t
 }
 
@@ -90,17 +97,21 @@ func (r *run) everywhere() marks { return slices.Repeat(marks{postings.AllFields
 // term is a query's term with what the index says about it.
 type term struct {
 	query.Term
-	marks marks
+	exact bool
+	// marks are by document, and header by session.
+	marks, header marks
 	// follows marks the documents where it may come right after the term before it.
 	follows marks
 	rarity  float64
 	weights [8]float64
+	worth   [256]float64
 }
 
 func (r *run) lookUp() (err error) {
 	var previous *term
 	for _, q := range r.Query.Terms {
-		t := &term{Term: q, weights: weightsFor(q)}
+		t := &term{Term: q, exact: q.Pattern.Exact(), weights: weightsFor(q)}
+		t.header = r.headerMarks(t)
 		if t.marks, err = r.patternMarks(q.Pattern); err != nil {
 			return err
 		}
@@ -185,7 +196,7 @@ func (r *run) termMarks(text string, prefix bool) (marks, error) {
 	first := text[:min(len(text), words.MaxTerm)]
 	last := first
 	if prefix {
-		last += "\xff"
+		first, last = postings.PrefixRange(first)
 	}
 	return r.scan(last, first, last, func(m []postings.Fields, list postings.List) { list.Mark(m) })
 }

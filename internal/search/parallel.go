@@ -22,6 +22,9 @@ func (v *sharedView) Body(id int64) ([]byte, error) {
 
 // each calls f for every candidate, on several cores. f gets a run with a reader of its own, and may change only its candidate.
 func (r *run) each(candidates []*candidate, f func(*run, *candidate) error) error {
+	if len(candidates) == 0 {
+		return nil
+	}
 	count := min(index.Workers(), len(candidates)/2)
 	for len(r.helpers) < count-1 {
 		helper := *r

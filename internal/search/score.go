@@ -2,14 +2,12 @@ package search
 
 import (
 	"math"
-	"slices"
+	"math/bits"
 	"strings"
 
 	"github.com/skein-cli/skein/internal/catalog"
 	"github.com/skein-cli/skein/internal/postings"
-	"github.com/skein-cli/skein/internal/project"
 	"github.com/skein-cli/skein/internal/query"
-	"github.com/skein-cli/skein/internal/words"
 )
 
 // How much a word counts by where it stands.
@@ -50,24 +48,18 @@ func weightsFor(t query.Term) [8]float64 {
 	return weights
 }
 
-// weight returns that of the best of some fields.
-func (t *term) weight(fields postings.Fields) (best float64) {
-	for f := 0; fields != 0; f, fields = f+1, fields>>1 {
-		if fields&1 != 0 && t.weights[f] > best {
-			best = t.weights[f]
-		}
+// weigh sets the term's rarity, and from it what the term is worth in the best of any set of fields.
+func (t *term) weigh(rarity float64) {
+	t.rarity = rarity
+	for fields := 1; fields < len(t.worth); fields++ {
+		t.worth[fields] = max(t.worth[fields&(fields-1)], rarity*t.weights[bits.TrailingZeros(uint(fields))])
 	}
-	return best
 }
 
 // candidate is a session that may match.
 type candidate struct {
-	row *catalog.Row
-	// docs are its own documents and, unless they are results themselves, its subagents'.
-	docs []int32
-	// header has, for each term, the fields of the title and place in which it stands.
-	header []postings.Fields
-	score  float64
+	row   *catalog.Row
+	score float64
 	// doubtful reports that only its text can tell whether it matches.
 	doubtful bool
 	// mustAdd reports that it is a result only for what it did not inherit.
@@ -75,25 +67,28 @@ type candidate struct {
 	read    *reading
 }
 
+// docsOf returns a session's own documents and, unless they are results themselves, its subagents'.
+func (r *run) docsOf(row *catalog.Row) []int32 {
+	if r.Subagents {
+		return r.docs.ofRow[row.N]
+	}
+	return r.docs.ofFamily[row.N]
+}
+
 // gather returns the sessions that the postings do not rule out, in catalog order, with a first score.
-func (r *run) gather() (candidates []*candidate) {
+func (r *run) gather() []*candidate {
 	having := make([]int, len(r.terms))
-	headers := make([]postings.Fields, len(r.catalog.Rows)*len(r.terms))
-	all := make([]candidate, len(r.catalog.Rows))
+	var admitted []candidate
 	for _, row := range r.catalog.Rows {
 		if row.Above != nil && !r.Subagents {
 			continue
 		}
-		c := &all[row.N]
-		*c = candidate{row: row, docs: r.docs.ofRow[row.N], header: headers[row.N*len(r.terms):][:len(r.terms)]}
-		if len(row.Below) > 0 && !r.Subagents {
-			c.docs = nil
-			for _, member := range row.Family() {
-				c.docs = append(c.docs, r.docs.ofRow[member.N]...)
+		if ok, doubtful := r.admit(row, having); ok && r.isResult(row) {
+			if admitted == nil {
+				admitted = make([]candidate, 0, len(r.catalog.Rows)-row.N)
 			}
-		}
-		if r.admit(c, having) && r.isResult(row) {
-			candidates = append(candidates, c)
+			// A fork is no result for what it only copied from a session that is one.
+			admitted = append(admitted, candidate{row: row, doubtful: doubtful || row.Inherited > 0 || row.ForkOf != ""})
 		}
 	}
 	var sum float64
@@ -104,88 +99,58 @@ func (r *run) gather() (candidates []*candidate) {
 		}
 	}
 	for _, t := range r.terms {
-		t.rarity /= max(sum, 1e-9)
+		t.weigh(t.rarity / max(sum, 1e-9))
 	}
-	for _, c := range candidates {
-		c.score = r.firstScore(c)
+	candidates, now := make([]*candidate, len(admitted)), r.Now.UnixMilli()
+	for i := range admitted {
+		candidates[i] = &admitted[i]
+		candidates[i].score = r.firstScore(admitted[i].row, now)
 	}
 	return candidates
 }
 
-// admit reports whether c can match, and counts it for each term that it may have.
-func (r *run) admit(c *candidate, having []int) bool {
-	ok := true
-	r.matchHeader(c)
+// admit reports whether a session can match, and counts it for each term that it may have.
+func (r *run) admit(row *catalog.Row, having []int) (ok, doubtful bool) {
+	docs := r.docsOf(row)
+	ok = true
 	for i, t := range r.terms {
-		inText := slices.ContainsFunc(c.docs, func(d int32) bool { return t.marks[d] != 0 })
-		certain := c.header[i] != 0 || inText && t.Pattern.Exact()
-		if inText || certain {
+		var inText postings.Fields
+		for _, d := range docs {
+			inText |= t.marks[d]
+		}
+		certain := t.header[row.N] != 0 || inText != 0 && t.exact
+		possible := certain || inText != 0
+		if possible {
 			having[i]++
 		}
-		c.doubtful = c.doubtful || inText && !certain
-		ok = ok && (t.Exclude && !certain || !t.Exclude && (inText || certain))
+		doubtful = doubtful || possible && !certain
+		ok = ok && (t.Exclude && !certain || !t.Exclude && possible)
 	}
-	// A fork is no result for what it only copied from a session that is one.
-	c.doubtful = c.doubtful || c.row.Inherited > 0 || c.row.ForkOf != ""
-	return ok
-}
-
-func (r *run) matchHeader(c *candidate) {
-	finder := &r.reader.finder
-	finder.Reset(r.Facts.Title(c.row))
-	for i, t := range r.terms {
-		if t.Fields&postings.Title.Set() != 0 && finder.Has(&t.Pattern) {
-			c.header[i] = postings.Title.Set()
-		}
-	}
-	for _, text := range [...]string{project.Name(c.row.Project), c.row.Branch} {
-		for i, has := range r.placeMatches(finder, text) {
-			if has {
-				c.header[i] |= postings.Place.Set()
-			}
-		}
-	}
-}
-
-// placeMatches says which terms a project or branch name has. Many sessions share one.
-func (r *run) placeMatches(finder *words.Finder, text string) []bool {
-	has, ok := r.reader.places[text]
-	if !ok {
-		finder.Reset(text)
-		for _, t := range r.terms {
-			has = append(has, t.Fields&postings.Place.Set() != 0 && finder.Has(&t.Pattern))
-		}
-		if r.reader.places == nil {
-			r.reader.places = map[string][]bool{}
-		}
-		r.reader.places[text] = has
-	}
-	return has
+	return ok, doubtful
 }
 
 // firstScore is from the postings alone.
-func (r *run) firstScore(c *candidate) float64 {
+func (r *run) firstScore(row *catalog.Row, now int64) float64 {
 	var anywhere, inHeader, bestDoc float64
-	for i, t := range r.terms {
+	docs := r.docsOf(row)
+	for _, t := range r.terms {
 		if t.Exclude {
 			continue
 		}
-		fields, count := c.header[i], 0
-		for _, d := range c.docs {
-			if fields |= t.marks[d]; t.marks[d] != 0 {
-				count++
-			}
+		fields, count := t.header[row.N], 0
+		for _, d := range docs {
+			fields, count = fields|t.marks[d], count+int(min(t.marks[d], 1))
 		}
-		anywhere += t.rarity * t.weight(fields) * (1 + repetition*log2(count))
-		inHeader += t.rarity * t.weight(c.header[i])
+		anywhere += t.worth[fields] * (1 + repetition*log2(count))
+		inHeader += t.worth[t.header[row.N]]
 	}
-	for _, d := range c.docs {
-		bestDoc = max(bestDoc, r.docScore(c, d))
+	for _, d := range docs {
+		bestDoc = max(bestDoc, r.docScore(row, d))
 	}
-	score := (anywhere + together*max(bestDoc, inHeader)) / (1 + lengthCost*log2(c.row.Messages/shortSession))
-	days := max(0, float64(r.Now.UnixMilli()-c.row.Updated)/(24*3600*1000))
+	score := (anywhere + together*max(bestDoc, inHeader)) / (1 + lengthCost*log2(row.Messages/shortSession))
+	days := max(0, float64(now-row.Updated)/(24*3600*1000))
 	score *= 1 + recency*recencyDays/(recencyDays+days)
-	if c.row.Project == r.Project && r.Project != "" {
+	if row.Project == r.Project && r.Project != "" {
 		score *= 1 + sameProject
 	}
 	return score
@@ -193,12 +158,13 @@ func (r *run) firstScore(c *candidate) float64 {
 
 // log2 is linear between powers of two, and 0 for 0 and 1.
 func log2(n int) float64 {
-	fraction, exponent := math.Frexp(float64(max(n, 1)))
-	return float64(exponent) + 2*fraction - 2
+	n = max(n, 1)
+	whole := bits.Len(uint(n)) - 1
+	return float64(whole-1) + float64(n)/float64(int(1)<<whole)
 }
 
 // docScore says how well one document may match on its own.
-func (r *run) docScore(c *candidate, d int32) (score float64) {
+func (r *run) docScore(row *catalog.Row, d int32) (score float64) {
 	var before postings.Fields
 	var pairs, following float64
 	for _, t := range r.terms {
@@ -210,12 +176,12 @@ func (r *run) docScore(c *candidate, d int32) (score float64) {
 				following++
 			}
 		}
-		score, before = score+t.rarity*t.weight(t.marks[d]), t.marks[d]
+		score, before = score+t.worth[t.marks[d]], t.marks[d]
 	}
 	if following > 0 {
 		score += adjacency * following * following / (pairs * pairs) * crowdedSize / float64(crowdedSize+r.docs.docs[d].size)
 	}
-	if r.docs.docs[d].row != c.row {
+	if len(row.Below) > 0 && r.docs.docs[d].row != row {
 		score *= subagentShare
 	}
 	return score

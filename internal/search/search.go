@@ -4,9 +4,7 @@
 package search
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/skein-cli/skein/internal/catalog"
@@ -26,6 +24,8 @@ const (
 type Facts interface {
 	// Title is the name that the person gave, else the index's.
 	Title(*catalog.Row) string
+	// Renamed returns the sessions that the person named.
+	Renamed() []*catalog.Row
 	Tags(*catalog.Row) []string
 	// Is answers the is: filter.
 	Is(r *catalog.Row, state string) bool
@@ -99,8 +99,6 @@ func (e *Engine) Search(view index.View, request Request) (Result, error) {
 		candidates = r.gather()
 	}
 	byRelevance := len(r.Query.Wanted()) > 0 && (r.Query.Sort == "" || r.Query.Sort == "relevance")
-	r.sort(candidates, byRelevance)
-
 	want := len(candidates)
 	if r.Limit > 0 {
 		want = min(want, r.Offset+r.Limit)
@@ -109,7 +107,7 @@ func (e *Engine) Search(view index.View, request Request) (Result, error) {
 	if len(r.Query.Wanted()) == 1 {
 		leaders = rereadForOne
 	}
-	found, result, err := r.confirm(candidates, max(want, leaders))
+	found, result, err := r.confirm(r.order(candidates, byRelevance), max(want, leaders))
 	if err == nil && byRelevance {
 		err = r.rescore(found[:min(len(found), leaders)])
 	}
@@ -132,43 +130,18 @@ func (r *run) isResult(row *catalog.Row) bool {
 	return (r.Subagents || row.Above == nil && !row.Hidden) && !row.IsEmpty() && r.Keep(row)
 }
 
-func (r *run) sort(candidates []*candidate, byRelevance bool) {
-	var order func(a, b *candidate) int
-	switch {
-	case byRelevance:
-		order = byScore
-	case r.Query.Sort == "oldest":
-		slices.Reverse(candidates)
-		return
-	case r.Query.Sort == "messages":
-		order = func(a, b *candidate) int { return cmp.Compare(b.row.Live, a.row.Live) }
-	case r.Query.Sort == "cost":
-		for _, c := range candidates {
-			c.score = r.Facts.Cost(c.row)
+// confirm checks candidates. It always finds the first need of them, in order, and counts the rest while the budget lasts.
+func (r *run) confirm(candidates *ordering, need int) (found []*candidate, result Result, err error) {
+	var seen, checked, passed, unchecked, spent int
+	var doubtful []*candidate
+	for batch := range slices.Chunk(candidates.all, confirmBatch) {
+		if seen += len(batch); len(found) < need {
+			candidates.reach(seen)
 		}
-		order = byScore
-	case r.Query.Sort == "title":
-		titles := make([]string, len(r.catalog.Rows))
-		for _, c := range candidates {
-			titles[c.row.N] = strings.ToLower(r.Facts.Title(c.row))
-		}
-		order = func(a, b *candidate) int { return strings.Compare(titles[a.row.N], titles[b.row.N]) }
-	default:
-		return // the catalog's own order
-	}
-	slices.SortFunc(candidates, func(a, b *candidate) int { return cmp.Or(order(a, b), a.row.N-b.row.N) })
-}
-
-func byScore(a, b *candidate) int { return cmp.Compare(b.score, a.score) }
-
-// confirm checks candidates in order. It always finds the first need of them, and counts the rest while the budget lasts.
-func (r *run) confirm(candidates []*candidate, need int) (found []*candidate, result Result, err error) {
-	var checked, passed, unchecked, spent int
-	for batch := range slices.Chunk(candidates, confirmBatch) {
-		doubtful := slices.DeleteFunc(slices.Clone(batch), func(c *candidate) bool { return !c.doubtful })
+		doubtful = slices.DeleteFunc(append(doubtful[:0], batch...), func(c *candidate) bool { return !c.doubtful })
 		if len(found) >= need && spent > confirmBudget {
 			unchecked += len(doubtful)
-			doubtful = nil
+			doubtful = doubtful[:0]
 		}
 		for _, c := range doubtful {
 			c.mustAdd = r.originIsResult(c)

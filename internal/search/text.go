@@ -35,7 +35,6 @@ const (
 type textReader struct {
 	loader index.Loader
 	finder words.Finder
-	places map[string][]bool
 	spans  []termSpan
 	room   []words.Span
 }
@@ -65,9 +64,9 @@ func (r *run) reading(c *candidate) *reading {
 	if c.read == nil {
 		c.read = &reading{has: make([]bool, len(r.terms))}
 		scores := map[int32]float64{}
-		for _, d := range c.docs {
+		for _, d := range r.docsOf(c.row) {
 			if slices.ContainsFunc(r.terms, func(t *term) bool { return t.marks[d] != 0 }) {
-				c.read.unread, scores[d] = append(c.read.unread, d), r.docScore(c, d)
+				c.read.unread, scores[d] = append(c.read.unread, d), r.docScore(c.row, d)
 			}
 		}
 		slices.SortStableFunc(c.read.unread, func(a, b int32) int { return cmp.Compare(scores[b], scores[a]) })
@@ -98,7 +97,7 @@ func anyDoc(int32) bool { return true }
 func (r *run) settle(c *candidate) error {
 	read := r.reading(c)
 	for i, t := range r.terms {
-		if t.Pattern.Exact() || c.header[i] != 0 {
+		if t.exact || t.header[c.row.N] != 0 {
 			continue
 		}
 		err := r.readUntil(c, func(d int32) bool { return t.marks[d] != 0 }, func() bool { return read.has[i] })
@@ -123,7 +122,7 @@ func (r *run) rescore(leaders []*candidate) error {
 		return err
 	}
 	for _, c := range leaders {
-		best, _ := r.scoreText(c, func(i int) postings.Fields { return c.header[i] }, postings.Title, r.Facts.Title(c.row))
+		best, _ := r.scoreText(c, func(i int) postings.Fields { return r.terms[i].header[c.row.N] }, postings.Title, r.Facts.Title(c.row))
 		if len(c.read.best) > 0 {
 			best = max(best, c.read.best[0].score)
 		}
