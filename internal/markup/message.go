@@ -44,12 +44,12 @@ func Message(m session.Message, imageURL string) string {
 
 	if !m.IsPrompt() && !m.IsReply() && m.Kind != session.KindImage {
 		return fmt.Sprintf(`<details class="%s" id="m%d"><summary>%s<span class="gist">%s</span>%s</summary><div class="body">%s</div></details>`+"\n",
-			classes, m.Index, label, html.EscapeString(gist(m)), notes, body(m))
+			classes, m.Index, label, html.EscapeString(Gist(m)), notes, Body(m))
 	}
 	if !m.Time.IsZero() {
 		label += `<time datetime="` + m.Time.Format(time.RFC3339) + `">` + m.Time.UTC().Format("2006-01-02 15:04 UTC") + "</time>"
 	}
-	content := body(m)
+	content := Body(m)
 	if imageURL != "" {
 		content = `<img src="` + html.EscapeString(imageURL) + `" alt="` + html.EscapeString(m.Text) + `" loading="lazy">`
 	}
@@ -66,7 +66,8 @@ func word(text string) string {
 	}, text)
 }
 
-func gist(m session.Message) string {
+// Gist returns the line of plain text that stands for a folded message.
+func Gist(m session.Message) string {
 	text := strings.TrimSpace(m.Text)
 	if m.Kind == session.KindToolCall && m.Tool != nil && len(m.Tool.Files) > 0 {
 		text = strings.Join(m.Tool.Files, ", ")
@@ -75,7 +76,8 @@ func gist(m session.Message) string {
 	return present.Clip(present.Line(line), gistWidth)
 }
 
-func body(m session.Message) string {
+// Body returns a message's content, without a heading.
+func Body(m session.Message) string {
 	text := present.Safe(m.Text)
 	switch {
 	case m.Kind == session.KindToolCall && m.Tool != nil && m.Tool.Input != nil:

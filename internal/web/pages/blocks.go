@@ -1,0 +1,120 @@
+package pages
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/session"
+)
+
+const (
+	// leastRun is the number of steps in a row from which they are folded together.
+	leastRun = 4
+	// namedTools bounds the names in the summary of a run.
+	namedTools = 5
+)
+
+// block is one of an entry, a folded run of steps, or the start of a subagent.
+type block struct {
+	Entry    *entry
+	Run      *run
+	Subagent *session.Session
+}
+
+type run struct {
+	Steps    []*entry
+	Summary  string
+	Failures int
+	Open     bool
+}
+
+// blocks lays a page out: results go under their calls, and subagents where they started.
+func (p *pages) blocks(g reading, page *skein.Page) []block {
+	var blocks []block
+	calls := map[string]*entry{}
+	subagents := startedWithin(g.Subagents, page)
+	replied := false
+	for _, m := range page.Messages {
+		for len(subagents) > 0 && m.Time.After(subagents[0].CreatedAt) {
+			blocks, subagents = append(blocks, block{Subagent: &subagents[0]}), subagents[1:]
+		}
+		if m.Kind == session.KindToolResult && m.Tool != nil && calls[m.Tool.CallID] != nil {
+			call := calls[m.Tool.CallID]
+			call.Results, call.Open = append(call.Results, p.entryOf(g, m, call)), call.Open || m.Index == g.At
+			continue
+		}
+		e := p.entryOf(g, m, nil)
+		if m.Kind == session.KindToolCall && m.Tool != nil && m.Tool.CallID != "" {
+			calls[m.Tool.CallID] = e
+		}
+		if e.Continues = m.IsReply() && replied; !e.IsStep() {
+			replied = m.IsReply()
+		}
+		blocks = append(blocks, block{Entry: e})
+	}
+	for i := range subagents {
+		blocks = append(blocks, block{Subagent: &subagents[i]})
+	}
+	return foldRuns(blocks)
+}
+
+// startedWithin returns the subagents that started during a page, in order.
+func startedWithin(all []session.Session, page *skein.Page) []session.Session {
+	if len(page.Messages) == 0 {
+		return nil
+	}
+	first, last := page.Messages[0].Time, page.Messages[len(page.Messages)-1].Time
+	within := slices.DeleteFunc(slices.Clone(all), func(s session.Session) bool {
+		return first.IsZero() || s.CreatedAt.Before(first) || page.HasNext && s.CreatedAt.After(last)
+	})
+	slices.SortFunc(within, func(a, b session.Session) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return within
+}
+
+// foldRuns leaves edits and compactions in sight, since they are what a reader looks for among the steps.
+func foldRuns(blocks []block) (folded []block) {
+	stands := func(b block) bool {
+		return b.Entry == nil || !b.Entry.IsStep() || b.Entry.Added+b.Entry.Removed > 0 || b.Entry.Kind == session.KindCompaction
+	}
+	for len(blocks) > 0 {
+		length := slices.IndexFunc(blocks, stands)
+		if length < 0 {
+			length = len(blocks)
+		}
+		if length >= leastRun {
+			folded = append(folded, block{Run: runOf(blocks[:length])})
+		} else {
+			length = max(length, 1)
+			folded = append(folded, blocks[:length]...)
+		}
+		blocks = blocks[length:]
+	}
+	return folded
+}
+
+func runOf(blocks []block) *run {
+	r, counts := &run{}, map[string]int{}
+	var labels []string
+	for _, b := range blocks {
+		e := b.Entry
+		if counts[e.Label]++; counts[e.Label] == 1 {
+			labels = append(labels, e.Label)
+		}
+		if r.Steps, r.Open = append(r.Steps, e), r.Open || e.Open; e.Failed() {
+			r.Failures++
+		}
+	}
+	slices.SortStableFunc(labels, func(a, b string) int { return counts[b] - counts[a] })
+	for i, label := range labels {
+		if counts[label] > 1 {
+			labels[i] = fmt.Sprintf("%s ×%d", label, counts[label])
+		}
+	}
+	if len(labels) > namedTools {
+		labels = append(labels[:namedTools], "…")
+	}
+	r.Summary = strings.Join(labels, ", ")
+	return r
+}

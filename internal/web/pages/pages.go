@@ -1,0 +1,143 @@
+// Package pages is skein's web UI. Pages are rendered here; their scripts only fetch
+// further parts of them, so transcript text becomes HTML in one place.
+package pages
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"html/template"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/envelope"
+	"github.com/skein-cli/skein/internal/web/api"
+	"github.com/skein-cli/skein/internal/web/live"
+)
+
+//go:embed templates/*.html
+var templateFiles embed.FS
+
+type pages struct {
+	index     *live.Index
+	home      string
+	agents    []skein.Agent
+	templates *template.Template
+}
+
+// New returns the handler of the UI, which shows the folder home as ~. It checks no credentials.
+func New(index *live.Index, home string) http.Handler {
+	p := &pages{index: index, home: home, agents: index.Client().Agents()}
+	p.templates = template.Must(template.New("").Funcs(p.functions()).ParseFS(templateFiles, "templates/*.html"))
+	mux := http.NewServeMux()
+	for route, handle := range map[string]func(*request) error{
+		"GET /{$}":                        p.search,
+		"GET /results":                    p.results,
+		"GET /sessions/{id}":              p.transcript,
+		"GET /sessions/{id}/heading":      p.heading,
+		"GET /sessions/{id}/outline":      p.outline,
+		"GET /sessions/{id}/part":         p.part,
+		"GET /sessions/{id}/text/{index}": p.wholeText,
+		"GET /dashboard":                  p.dashboard,
+		"GET /running":                    p.running,
+		"/":                               notFound,
+	} {
+		mux.Handle(route, p.serve(handle))
+	}
+	mux.HandleFunc("GET /changes", p.changes)
+	mux.Handle("GET /static/{name}", assets())
+	return mux
+}
+
+// request is one request for a page or a part of one.
+type request struct {
+	*http.Request
+	w    http.ResponseWriter
+	view live.View
+}
+
+func (p *pages) serve(handle func(*request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, from *http.Request) {
+		view, err := p.index.View(from.Context(), false)
+		r := &request{from, w, view}
+		if err == nil {
+			err = handle(r)
+		}
+		if err == nil || from.Context().Err() != nil {
+			return
+		}
+		failure := envelope.Fail(err).Error
+		content := struct {
+			frame
+			Error *skein.Error
+		}{p.frame(r, "error", http.StatusText(api.Status(err))), failure}
+		if err := p.write(w, api.Status(err), "error", content); err != nil {
+			api.WriteError(w, err)
+		}
+	}
+}
+
+func notFound(r *request) error {
+	return &skein.Error{Code: skein.CodeNotFound, Message: "there is no page at " + r.URL.Path}
+}
+
+// number returns a parameter that must be a count; a missing one is 0.
+func (r *request) number(name string) (int, error) {
+	text := r.FormValue(name)
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil && text != "" {
+		return 0, &skein.Error{Code: skein.CodeInvalidArgument, Message: fmt.Sprintf("%s must be a number, not %q", name, text)}
+	}
+	return int(n), nil
+}
+
+// frame is what surrounds every page.
+type frame struct {
+	Page, Title, Theme string
+	// Follows reports that the page can wait for changes.
+	Follows bool
+}
+
+func (p *pages) frame(r *request, page, title string) frame {
+	f := frame{Page: page, Title: title, Follows: !p.index.Frozen()}
+	if theme, err := r.Cookie("skein_theme"); err == nil && (theme.Value == "light" || theme.Value == "dark") {
+		f.Theme = theme.Value
+	}
+	return f
+}
+
+func (p *pages) render(r *request, name string, content any) error {
+	return p.write(r.w, http.StatusOK, name, content)
+}
+
+func (p *pages) write(w http.ResponseWriter, status int, name string, content any) error {
+	var page bytes.Buffer
+	if err := p.templates.ExecuteTemplate(&page, name, content); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = page.WriteTo(w) // a client that has left cannot be told
+	return nil
+}
+
+// changes tells a page when to fetch its parts again. The first event covers what it missed before it listened.
+func (p *pages) changes(w http.ResponseWriter, r *http.Request) {
+	subscription := p.index.Subscribe(r.FormValue("id"))
+	defer subscription.Close()
+	stream := live.NewStream(w)
+	for err := stream.Send("message", "", live.Changes{Followed: skein.EventAppended}); err == nil; {
+		select {
+		case <-subscription.Ready:
+			err = stream.Send("message", "", subscription.Take())
+		case <-time.After(live.Heartbeat):
+			err = stream.KeepAlive()
+		case <-r.Context().Done():
+			return
+		case <-p.index.Stopping():
+			return
+		}
+	}
+}

@@ -1,0 +1,32 @@
+// What every page does, and the start of each page's own script.
+
+import { startDashboard } from "./dashboard.js";
+import { find } from "./dom.js";
+import { bind, showHelp } from "./keys.js";
+import { startReader } from "./reader.js";
+import { startSearch } from "./search.js";
+
+const year = 365 * 24 * 3600;
+
+/** The choice is a cookie, so that the server can send the page in its colours. Choosing the system's forgets it. */
+function switchTheme() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  root.dataset.theme = theme;
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS
+  document.cookie = `skein_theme=${theme}; path=/; samesite=strict; max-age=${theme === system ? 0 : year}`;
+}
+
+const page = document.body.dataset.page;
+if (page === "search") startSearch();
+else bind(["/"], "Search", () => location.assign("/"));
+if (page === "transcript") startReader();
+if (page === "dashboard") startDashboard();
+
+bind(["d"], "Dashboard", () => location.assign("/dashboard"));
+bind(["t"], "Light or dark", switchTheme);
+bind(["?"], "This help", showHelp);
+find("#theme", HTMLElement).addEventListener("click", switchTheme);
+find("#show-help", HTMLElement).addEventListener("click", showHelp);
+document.body.dataset.ready = "";
