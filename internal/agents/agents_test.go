@@ -66,10 +66,14 @@ func tables(home string) string {
 	table := "\n| Agent | Name, aliases | Mark | Store on Linux | Moved by | Can | `--yolo` adds | Checked against |\n|---|---|---|---|---|---|---|---|\n"
 	notes := "\n## What you might not expect\n\n"
 	for _, newAdapter := range All {
-		a := newAdapter(agent.Env{Home: home, Cwd: filepath.Join(home, "PROJECT"), OS: "linux"})
+		a := newAdapter(agent.Env{Home: home, Cwd: home, OS: "linux"})
 		info, store, checked := a.Info(), "", "source and captures"
 		if roots := a.Roots(); len(roots) > 0 {
-			store = strings.NewReplacer(filepath.Join(home, "PROJECT"), "PROJECT", home, "~").Replace(roots[0].Path)
+			base := "~"
+			if info.InProjects {
+				base = "PROJECT"
+			}
+			store = strings.Replace(roots[0].Path, home, base, 1)
 		}
 		if info.Recorded != "" {
 			checked = "**version " + info.Recorded + "**"

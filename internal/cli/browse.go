@@ -39,7 +39,7 @@ When its output is piped, it lists the sessions that match instead.`,
 }
 
 func (a *app) browse(ctx context.Context, o skein.ListOptions, args []string) error {
-	o.Query, o.Agents = queryOf(args), a.agents
+	o.Query, o.Agents = o.Query+queryOf(args), a.agents
 	activity := tui.NewActivity()
 	a.options.Progress = activity.Report
 	client, err := a.client()

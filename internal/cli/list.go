@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -81,10 +83,20 @@ func (a *app) queryFlags(cmd *cobra.Command, o *skein.ListOptions) {
 	cmd.Flags().IntVarP(&o.Limit, "limit", "n", defaultLimit, "show at most `n` sessions; 0 means all")
 	cmd.Flags().IntVar(&o.Offset, "offset", 0, "skip the first `n` sessions")
 	cmd.Flags().BoolVar(&o.Subagents, "subagents", false, "list subagents as sessions of their own")
+	cmd.Flags().Func("cwd", "only sessions in this `directory`, as with dir:", func(dir string) error {
+		if dir == "" || strings.Contains(dir, `"`) {
+			return errors.New("it must name a directory, without double quotes")
+		}
+		if filepath.IsLocal(dir) && dir[0] != '~' {
+			dir = "./" + dir // dir: takes a bare word for part of any path
+		}
+		o.Query += `dir:"` + dir + `" `
+		return nil
+	})
 }
 
 func (a *app) list(ctx context.Context, find func(context.Context, skein.ListOptions) (*skein.SessionList, error), o skein.ListOptions, args []string) error {
-	o.Query, o.Agents = queryOf(args), a.agents
+	o.Query, o.Agents = o.Query+queryOf(args), a.agents
 	list, err := find(ctx, o)
 	if err != nil {
 		return err

@@ -90,10 +90,7 @@ func Load(dir string) (*Config, error) {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		problem := strings.TrimPrefix(bad.Error(), "toml: ")
-		if strings.Contains(problem, "cannot decode") || strings.Contains(problem, "cannot store") {
-			problem = "the value has the wrong type"
-		}
+		problem := c.explain(strings.TrimPrefix(bad.Error(), "toml: "), line)
 		if key := strings.Join(bad.Key(), "."); key != "" {
 			problem = key + ": " + problem
 		}

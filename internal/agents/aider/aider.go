@@ -52,7 +52,7 @@ func (a adapter) Roots() (roots []agent.Root) {
 		roots = append(roots, agent.Root{Path: a.env.Home, Override: "AIDER_SCAN_HOME"})
 	}
 	if len(roots) == 0 {
-		roots = append(roots, agent.Root{Path: a.env.Home, Kind: agent.KindProject})
+		roots = append(roots, agent.Root{Path: filepath.Join(a.env.Home, historyFile), Kind: kindFile})
 	}
 	return roots
 }

@@ -73,10 +73,11 @@ func places(scan *kit.Scan, root string) (all []place) {
 		}
 	}
 	var flat, plain []place
-	for _, project := range scan.Subdirs(filepath.Join(root, "projects")) {
-		dir, owner := filepath.Join(project.Path, "agent-transcripts"), project.Path
-		if project.Name == "agent-transcripts" {
-			dir, owner = project.Path, "" // runs with no workspace
+	projects := filepath.Join(root, "projects")
+	for _, dir := range transcriptDirs(scan, projects, maxProjectDepth) {
+		owner := filepath.Dir(dir)
+		if owner == projects {
+			owner = "" // runs with no workspace
 		}
 		add := func(list *[]place, e kit.Entry, parent string) {
 			if id, ok := strings.CutSuffix(e.Name, ".jsonl"); ok {
@@ -175,4 +176,23 @@ func (a *adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink a
 		next = nil
 	}
 	return next, err
+}
+
+// maxProjectDepth bounds the folders between projects and agent-transcripts. Current releases have one.
+const maxProjectDepth = 3
+
+// transcriptDirs looks no further into a project that has transcripts.
+func transcriptDirs(scan *kit.Scan, parent string, depth int) (dirs []string) {
+	const name = "agent-transcripts"
+	for _, e := range scan.Subdirs(parent) {
+		switch own := filepath.Join(e.Path, name); {
+		case e.Name == name:
+			dirs = append(dirs, e.Path)
+		case kit.Exists(own):
+			dirs = append(dirs, own)
+		case depth > 1:
+			dirs = append(dirs, transcriptDirs(scan, e.Path, depth-1)...)
+		}
+	}
+	return dirs
 }

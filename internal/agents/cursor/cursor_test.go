@@ -55,3 +55,11 @@ func TestEditorChats(t *testing.T) {
 	changed := s.Changed(t, func() { s.SQL(t, name, "INSERT INTO cursorDiskKV VALUES (?, '{}')", "bubbleId:"+id+":new") })
 	agenttest.Equal(t, changed, []string{id})
 }
+
+func TestProjectsAtAnyDepth(t *testing.T) {
+	s := agenttest.Empty(t, New)
+	for id, project := range map[string]string{"a": "", "b": "shop/", "c": "home/dev/shop/"} {
+		s.Write(t, ".cursor/projects/"+project+"agent-transcripts/"+id+"/"+id+".jsonl", `{"role":"user","message":{"content":"hi"}}`)
+		agenttest.Equal(t, s.Session(t, id).Outline(), []string{"user/text: hi"})
+	}
+}

@@ -46,26 +46,30 @@ func namesFile(root agent.Root) string {
 
 func (adapter) List(_ context.Context, root agent.Root) ([]agent.Ref, error) {
 	var scan kit.Scan
-	groups := scan.Subdirs(filepath.Join(root.Path, "sessions"))
-	if len(groups) == 0 {
-		return scan.Result()
-	}
-	names := kit.Sidecar(namesFile(root))
-	for _, group := range groups {
-		for _, dir := range scan.Subdirs(group.Path) {
-			in := func(name string) string { return filepath.Join(dir.Path, name) }
-			main := in(updatesFile)
-			if !kit.Exists(main) {
-				main = in(summaryFile)
-			}
-			if ref := scan.Add(dir.Name, main, in(summaryFile), in(historyFile), in("usage.json"), in("signals.json")); ref != nil {
-				if name := names.Str(dir.Name, "customName"); name != "" {
-					ref.Stamp, ref.Data = kit.Mix(ref.Stamp, kit.Hash(name)), map[string]string{"name": name}
-				}
-			}
-		}
+	dirs := scan.Subdirs(filepath.Join(root.Path, "sessions"))
+	if len(dirs) > 0 {
+		addSessions(&scan, dirs, kit.Sidecar(namesFile(root)), maxDepth)
 	}
 	return scan.Result()
+}
+
+// maxDepth bounds the folders above a session's own. Current releases have one, named after the directory.
+const maxDepth = 4
+
+func addSessions(scan *kit.Scan, dirs []kit.Entry, names jsonv.Value, depth int) {
+	for _, dir := range dirs {
+		in := func(name string) string { return filepath.Join(dir.Path, name) }
+		main := in(updatesFile)
+		if !kit.Exists(main) {
+			main = in(summaryFile)
+		}
+		ref := scan.Add(dir.Name, main, in(summaryFile), in(historyFile), in("usage.json"), in("signals.json"))
+		if name := names.Str(dir.Name, "customName"); ref != nil && name != "" {
+			ref.Stamp, ref.Data = kit.Mix(ref.Stamp, kit.Hash(name)), map[string]string{"name": name}
+		} else if ref == nil && depth > 0 {
+			addSessions(scan, scan.Subdirs(dir.Path), names, depth-1)
+		}
+	}
 }
 
 func (a adapter) Read(ctx context.Context, ref agent.Ref, cursor []byte, sink agent.Sink) (next []byte, err error) {

@@ -3,6 +3,7 @@ package grok
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/skein-cli/skein/agent"
@@ -60,4 +61,17 @@ func TestPlans(t *testing.T) {
 	s.Write(t, ".grok/active_sessions.json", fmt.Sprintf(`[{"session_id":"open","pid":%d},{"session_id":"crashed","pid":99999999}]`, os.Getpid()))
 	live, _ := a.Live(t.Context(), a.Roots()[0])
 	agenttest.Equal(t, live, []agent.Live{{ID: "open", PID: os.Getpid()}})
+}
+
+func TestSessionsAtAnyDepth(t *testing.T) {
+	s := agenttest.Empty(t, New)
+	for _, dir := range []string{"a", "group/b", "2026/06/01/c", "group/b/subagents/d"} {
+		s.Write(t, ".grok/sessions/"+dir+"/summary.json", `{}`)
+	}
+	var ids []string
+	for _, found := range s.Sessions(t) {
+		ids = append(ids, found.ID())
+	}
+	slices.Sort(ids)
+	agenttest.Equal(t, ids, []string{"a", "b", "c"})
 }

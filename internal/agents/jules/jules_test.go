@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/agent/agenttest"
 	"github.com/skein-cli/skein/internal/agents/kit"
@@ -110,4 +112,26 @@ func TestProgram(t *testing.T) {
 	s.Env.Vars["PATH"], s.Env.Vars["AI9S_JULES_REMOTE"] = filepath.Dir(program), "1"
 	got := s.Session(t, "42")
 	agenttest.Equal(t, []string{got.Head.AutoTitle, got.Ref.Data["repo"], string(got.Head.Phase)}, []string{"Fix it", "dev/app", "working"})
+}
+
+func TestASavedTableAsOtherProgramsWriteIt(t *testing.T) {
+	const table = "ID  Description\n42  Fix the café\n43  Other\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(table)
+	for text, deletable := range map[string]bool{
+		strings.ReplaceAll(table, "\n", "\r\n"): true, strings.ReplaceAll(table, " ", "\u00a0"): true, strings.ReplaceAll(table, "\n", "\r"): false, utf16: false,
+	} {
+		s := agenttest.Empty(t, New)
+		agenttest.Equal(t, os.WriteFile(s.Write(t, ".jules/sessions.txt"), []byte(text), 0o600), nil)
+		got := s.Session(t, "42")
+		held, _ := s.Adapter.(adapter).Holdings(t.Context(), got.Target())
+		agenttest.Equal(t, []any{len(s.Sessions(t)), got.Head.AutoTitle, held.ReadOnly == nil}, []any{2, "Fix the café", deletable})
+	}
+}
+
+func TestAnUnreadableListIsReported(t *testing.T) {
+	s := agenttest.Empty(t, New)
+	s.Write(t, ".jules/sessions.json", "// saved today", `[{"id":"42"}]`)
+	if _, err := s.List(t); err == nil || !strings.Contains(err.Error(), "neither JSON nor") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -1,6 +1,7 @@
 package jules
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -40,6 +41,10 @@ func (a adapter) Holdings(_ context.Context, t agent.Target) (h agent.Holdings, 
 	for _, path := range snapshots(t.Ref.Root) {
 		rows, _ := snapshotRows(path, time.Time{}) // what cannot be read lists nothing
 		if !slices.ContainsFunc(rows, func(r row) bool { return r["id"] == t.ID }) {
+			continue
+		}
+		if raw, _ := kit.ReadFile(path); bytes.Contains(raw, []byte{0}) || bytes.Count(raw, []byte("\r")) > bytes.Count(raw, []byte("\n")) {
+			h.ReadOnly = &agent.Unsupported{Reason: "skein cannot rewrite " + path + " in its present encoding", Suggestion: "save it as UTF-8, with LF or CRLF line ends"}
 			continue
 		}
 		entries := agent.Entries{Path: path, In: []string{}, Match: func(_ string, v []byte) bool { return rowID(jsonv.Of(v)) == t.ID }}

@@ -2,6 +2,7 @@ package jules
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"strconv"
 	"strings"
@@ -41,11 +42,14 @@ func appendRow(rows []row, v jsonv.Value) []row {
 
 // snapshotRows tells JSON from a saved table by content, whatever the file is called.
 func snapshotRows(path string, saved time.Time) (rows []row, _ error) {
-	data, err := kit.ReadFile(path)
-	if err != nil || !kit.HasPrefix(string(data), "{", "[") {
-		return tableRows(string(data), saved), err
+	text, err := kit.ReadText(path)
+	if err != nil || !kit.HasPrefix(text, "{", "[") {
+		if rows = tableRows(text, saved); rows == nil && strings.ContainsAny(text, "0123456789") {
+			err = &fs.PathError{Op: "parse", Path: path, Err: errors.New("it is neither JSON nor the table that the jules program prints")}
+		}
+		return rows, err
 	}
-	list, err := jsonv.Parse(data)
+	list, err := jsonv.Parse([]byte(text))
 	if err != nil {
 		return nil, &fs.PathError{Op: "parse", Path: path, Err: err}
 	}
@@ -60,7 +64,7 @@ func snapshotRows(path string, saved time.Time) (rows []row, _ error) {
 
 // cells splits a row of the program's table. It returns nil for any other line.
 func cells(line string) (fields []string) {
-	line = strings.ReplaceAll(ansi.Strip(strings.ToValidUTF8(line, "\uFFFD")), "\t", "  ")
+	line = strings.NewReplacer("\t", "  ", "\u00a0", " ").Replace(ansi.Strip(strings.ToValidUTF8(line, "\uFFFD")))
 	for field := range strings.SplitSeq(line, "  ") {
 		if field = strings.TrimSpace(field); field != "" {
 			fields = append(fields, field)

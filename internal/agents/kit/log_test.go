@@ -56,6 +56,7 @@ var damagedLogs = []struct{ name, content, values, warning string }{
 	{"still being written", "{\"v\":1}\n{\"v\":\"\xe6\x97", "1", ""},
 	{"odd characters", "{\"v\":\"a\u2028b\xff\\ud800\"}\n", "a\u2028b\uFFFD\uFFFD", ""},
 	{"glued", "{\"v\":1}{\"v\":2}\n{\"v\":3}\n", "1 2 3", ""},
+	{"ended by CR", "{\"v\":1}\r{\"v\":2}\r{\"v\":3}\r", "1 2 3", ""},
 	{"NUL between", "{\"v\":1}\n\x00\x00\x00{\"v\":2}\n", "1 2", "line 2: skipped 3 NUL bytes"},
 	{"NUL at the end", "{\"v\":1}\n{\"v\":2}\x00\x00", "1 2", "line 2: skipped 2 NUL bytes"},
 	{"torn", "{\"v\":1}\n{\"v\":\"to\n{\"v\":2}\n", "1 2", "line 2: damaged record"},

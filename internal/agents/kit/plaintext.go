@@ -5,13 +5,29 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/skein-cli/skein/internal/jsonv"
 )
 
-// TextLines reads a text file as lines of valid UTF-8, without their LF or CRLF.
-func TextLines(path string) ([]string, error) {
+// ReadText reads a file that a person may have saved, as valid UTF-8 with LF line ends.
+func ReadText(path string) (string, error) {
 	data, err := ReadFile(path)
-	text := strings.ReplaceAll(strings.ToValidUTF8(string(data), "\uFFFD"), "\r\n", "\n")
+	if err == nil {
+		// PowerShell redirects output to UTF-16.
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	text := strings.ToValidUTF8(string(data), "\uFFFD")
+	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
+		return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n"), err
+}
+
+// TextLines is [ReadText] as lines.
+func TextLines(path string) ([]string, error) {
+	text, err := ReadText(path)
 	return strings.Split(text, "\n"), err
 }
 

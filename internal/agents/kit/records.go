@@ -76,10 +76,10 @@ func (rr *recordReader) read(ctx context.Context, r io.Reader) error {
 }
 
 // finished reports whether a last line that has no newline can be read: it is a whole
-// record, or ends in the NUL bytes that a crash leaves. Otherwise the writer is not done.
+// record, records that end in CR, or ends in the NUL bytes that a crash leaves. Otherwise the writer is not done.
 func (rr *recordReader) finished(l line) bool {
 	_, whole := rr.whole(l.text)
-	return !l.tooLong && (whole || bytes.HasSuffix(l.text, []byte{0}))
+	return !l.tooLong && (whole || bytes.HasSuffix(l.text, []byte("}\r")) && bytes.Contains(l.text, []byte("}\r{")) || bytes.HasSuffix(l.text, []byte{0}))
 }
 
 func (rr *recordReader) whole(text []byte) (jsonv.Value, bool) {

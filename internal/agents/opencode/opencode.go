@@ -27,7 +27,9 @@ func (adapter) Info() agent.Info {
 	return agent.Info{
 		Name: "opencode", Title: "OpenCode", Mark: "Oc", Version: 1, Programs: []string{"opencode"}, AutoApprove: "--auto",
 		Variables: []string{dbVariable, "XDG_DATA_HOME"}, Markers: []string{"OPENCODE", "OPENCODE_PID"}, Recorded: "1.19.5",
-		Notes: "It allows tools by default; --auto covers those with an ask rule. A fork does not record where it came from.",
+		Notes: "It allows tools by default; --auto covers those with an ask rule. A fork does not record where it came from. " +
+			"A delete runs opencode session delete, or without that program removes the same rows. " +
+			"Folders with metadata.json and messages/ are read on a best guess, since no release is known to write them.",
 	}
 }
 

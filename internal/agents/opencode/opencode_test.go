@@ -111,3 +111,18 @@ func TestImportUsesAModelThatTheAgentHas(t *testing.T) {
 		agenttest.Equal(t, plan.Command.Args, []string{"import", plan.Files[0].Path})
 	}
 }
+
+func TestAFolderForEachSession(t *testing.T) {
+	for _, dir := range []string{".local/share/opencode/storage/ses_a/", ".local/share/opencode/storage/session/ses_a/"} {
+		s := agenttest.Empty(t, New)
+		s.Write(t, dir+"metadata.json", `{"title":"Cart","directory":"/src"}`)
+		s.Write(t, dir+"messages/001.json", `{"role":"user","content":"why?"}`)
+		changed := s.Changed(t, func() {
+			s.Write(t, dir+"messages/002.json", `{"info":{"role":"assistant"},"parts":[{"type":"text","text":"because"}]}`)
+		})
+		got := s.Session(t, "ses_a")
+		agenttest.Equal(t, got.Outline(), []string{"user/text: why?", "assistant/text: because"})
+		held, err := s.Adapter.(adapter).Holdings(t.Context(), got.Target())
+		agenttest.Equal(t, []any{changed, got.Head.AutoTitle, got.Head.Cwd, len(held.Paths), err}, []any{[]string{"ses_a"}, "Cart", "/src", 3, nil})
+	}
+}

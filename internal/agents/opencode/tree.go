@@ -29,10 +29,11 @@ func (t tree) sessions(scan *kit.Scan, visit func(id, path string)) {
 		folder = "info"
 	}
 	scan.Walk(filepath.Join(t.dir, folder), 1, func(e kit.Entry) {
-		if id, ok := strings.CutSuffix(e.Name, ".json"); ok && strings.Trim(id, ".") != "" {
+		if id, ok := strings.CutSuffix(e.Name, ".json"); ok && strings.Trim(id, ".") != "" && e.Name != metadataFile {
 			visit(id, e.Path)
 		}
 	})
+	t.folders(scan, visit)
 }
 
 func (t tree) messageDir(id string) string { return filepath.Join(t.dir, "message", id) }
@@ -58,7 +59,9 @@ func names(scan *kit.Scan, dir string) (ids []string) {
 func (t tree) add(scan *kit.Scan, id, path string) {
 	messages := names(scan, t.messageDir(id))
 	var latest []string
-	if len(messages) > 0 {
+	if isFolder(path) {
+		latest = folderMessages(scan, path)
+	} else if len(messages) > 0 {
 		last := messages[len(messages)-1]
 		latest = append(latest, filepath.Join(t.messageDir(id), last+".json"))
 		for _, part := range scan.Dir(t.partDir(id, last)) {
@@ -79,6 +82,9 @@ func (t tree) read(ctx context.Context, ref agent.Ref, sink agent.Sink) error {
 	h := sink.Header()
 	h.Cwd, h.Parent, h.Archived = info.Str("directory"), info.Str("parentID"), info.Has("time", "archived")
 	h.AutoTitle, h.Created = title(info.Str("title")), kit.Time(info.Get("time", "created"))
+	if isFolder(ref.Path) {
+		return readFolder(ctx, ref, sink)
+	}
 
 	var scan kit.Scan
 	records := func(dir string) (all []record) {
@@ -107,6 +113,10 @@ func (t tree) read(ctx context.Context, ref agent.Ref, sink agent.Sink) error {
 
 // paths returns everything that the tree holds of a session whose own file is at path.
 func (t tree) paths(scan *kit.Scan, id, path string) []string {
+	if isFolder(path) {
+		// Never its whole folder, which a stray metadata.json could make of a project's.
+		return append(folderMessages(scan, path), path)
+	}
 	paths := []string{path, t.messageDir(id), filepath.Join(t.dir, "todo", id+".json")}
 	for _, message := range names(scan, t.messageDir(id)) {
 		paths = append(paths, t.partDir(id, message))
