@@ -55,9 +55,9 @@ func (c *client) call(tool string, in args, want ...string) string {
 	return c.expect(false, tool, in, want)
 }
 
-func (c *client) fails(tool string, in args, want ...string) string {
+func (c *client) fails(tool string, in args, want ...string) {
 	c.Helper()
-	return c.expect(true, tool, in, want)
+	c.expect(true, tool, in, want)
 }
 
 func (c *client) expect(failure bool, tool string, in args, want []string) string {

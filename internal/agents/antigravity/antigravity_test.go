@@ -65,3 +65,13 @@ func TestPlans(t *testing.T) {
 	}
 	agenttest.Equal(t, owned, []bool{true, true, true, false, false, false}) // the first has no id
 }
+
+func TestADamagedHistoryIsReported(t *testing.T) {
+	s := agenttest.Empty(t, New)
+	s.Write(t, home+historyFile, `{"display":"x","conversationId":"a"}`, `{"display":"y","conversationId":"a",}`)
+	agenttest.Equal(t, len(s.Session(t, "a").Warnings), 1)
+	s.Write(t, home+historyFile, "not JSON")
+	if _, err := s.List(t); err == nil {
+		t.Error("a history with no readable line passes for an empty one")
+	}
+}

@@ -3,6 +3,8 @@ package antigravity
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -27,12 +29,16 @@ func (c catalogue) of(id string) map[string]string {
 
 func (s store) catalogue(ctx context.Context, scan *kit.Scan) catalogue {
 	c := catalogue{}
-	scan.Fail(kit.Records(ctx, s.path(historyFile), nil, func(line jsonv.Value) error {
+	var damage string
+	scan.Fail(kit.Records(ctx, s.path(historyFile), func(problem string) { damage = cmp.Or(damage, problem) }, func(line jsonv.Value) error {
 		facts := c.of(line.Str("conversationId"))
 		facts["history"] = strconv.FormatUint(kit.Hash(facts["history"], string(line.Raw())), 36)
 		facts["workspace"], facts["typed"] = cmp.Or(facts["workspace"], line.Str("workspace")), line.Str("timestamp")
 		return nil
 	}))
+	if damage != "" && len(c) == 0 { // otherwise the conversations that are read from it say so
+		scan.Fail(&fs.PathError{Op: "parse", Path: s.path(historyFile), Err: errors.New(damage)})
+	}
 	for workspace, id := range kit.Sidecar(s.path(lastFile)).Fields() {
 		c.of(id.Str())["last"] = workspace
 	}
@@ -53,7 +59,7 @@ func (s store) catalogue(ctx context.Context, scan *kit.Scan) catalogue {
 
 // readHistory adds the prompts of a conversation that has nothing else to read.
 func (c *conversation) readHistory(ctx context.Context, path, id string) error {
-	return kit.Records(ctx, path, nil, func(line jsonv.Value) error {
+	return kit.Records(ctx, path, c.Warn, func(line jsonv.Value) error {
 		if line.Str("conversationId") != id {
 			return nil
 		}

@@ -52,3 +52,11 @@ func TestTaskWithoutInterfaceLog(t *testing.T) {
 	agenttest.Equal(t, os.Remove(s.Session(t, "1760000000000").Ref.Path), nil)
 	agenttest.Equal(t, s.Session(t, "1760000000000").Outline()[0], "user/text: Rename the markhor helper")
 }
+
+func TestADamagedTaskListIsReported(t *testing.T) {
+	s := agenttest.Load(t, New, "testdata/tasks")
+	s.Write(t, ".cline/data/state/taskHistory.json", "[{")
+	if refs, err := s.List(t); err == nil || len(refs) != 1 {
+		t.Errorf("%d tasks, %v", len(refs), err)
+	}
+}

@@ -27,7 +27,9 @@ func listTasks(scan *kit.Scan, root agent.Root) {
 		return
 	}
 	rows := map[string]jsonv.Value{}
-	for row := range kit.Sidecar(taskHistory(root)).Items() {
+	history, err := kit.Document(taskHistory(root))
+	scan.Fail(err)
+	for row := range history.Items() {
 		rows[row.Str("id")] = row
 	}
 	for _, dir := range dirs {
