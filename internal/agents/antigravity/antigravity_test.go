@@ -68,9 +68,9 @@ func TestPlans(t *testing.T) {
 
 func TestADamagedHistoryIsReported(t *testing.T) {
 	s := agenttest.Empty(t, New)
-	s.Write(t, home+historyFile, `{"display":"x","conversationId":"a"}`, `{"display":"y","conversationId":"a",}`)
+	s.Write(t, home+historyFile, `{"display":"x","conversationId":"a"}`, `{"display":"y","conversationId":"a",}`, "")
 	agenttest.Equal(t, len(s.Session(t, "a").Warnings), 1)
-	s.Write(t, home+historyFile, "not JSON")
+	s.Write(t, home+historyFile, "not JSON", "")
 	if _, err := s.List(t); err == nil {
 		t.Error("a history with no readable line passes for an empty one")
 	}
