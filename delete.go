@@ -322,6 +322,9 @@ func (c *Client) purge(ctx context.Context, done []*removal) error {
 			}
 		})
 	}
+	if err == nil {
+		err = c.forgetJobs(ctx, func(j Job) bool { return slices.ContainsFunc(ids, j.isOf) })
+	}
 	entries, _ := store.Trash() // nobody can tell whose an unreadable entry is
 	entries = slices.DeleteFunc(entries, func(e *vault.Entry) bool { return !slices.Contains(ids, e.Sessions[0]) })
 	if err == nil {

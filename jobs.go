@@ -1,6 +1,7 @@
 package skein
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/jobs"
 	"github.com/skein-cli/skein/session"
 )
@@ -20,6 +22,9 @@ const (
 	CodeJobCancelled Code = "JOB_CANCELLED"
 	CodeJobCrashed   Code = "JOB_CRASHED" // its process died before it could record an end
 )
+
+// jobLife is how long the record of an ended job stays.
+const jobLife = 30 * 24 * time.Hour
 
 // JobStatus says how far a job has come.
 type JobStatus string
@@ -91,6 +96,26 @@ func (c *Client) Jobs(ctx context.Context) (*JobList, error) {
 	}
 	slices.SortFunc(list.Jobs, func(a, b Job) int { return b.StartedAt.Compare(a.StartedAt) })
 	return list, ctx.Err()
+}
+
+// forgetJobs removes the records of the ended jobs that match.
+func (c *Client) forgetJobs(ctx context.Context, match func(Job) bool) error {
+	list, err := c.Jobs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, job := range list.Jobs {
+		if job.Status != JobRunning && match(job) {
+			err = errors.Join(err, c.jobStore().Folder(job.ID).Remove())
+		}
+	}
+	return err
+}
+
+func (j Job) isExpired() bool { return time.Since(*cmp.Or(j.EndedAt, &j.StartedAt)) > jobLife }
+
+func (j Job) isOf(session index.Identity) bool {
+	return j.SessionID != nil && strings.HasPrefix(*j.SessionID+"@", idOf(session)+"@")
 }
 
 // WaitJob waits for a job to end, however it does: see the job's Status and Error. The job goes on if ctx ends first.

@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/catalog"
 	"github.com/skein-cli/skein/internal/present"
+	"github.com/skein-cli/skein/internal/project"
 	"github.com/skein-cli/skein/internal/registry"
 )
 
@@ -162,8 +164,23 @@ func missingDirectory(dir, instead string) *Error {
 		Suggestion: "If the project moved, add --cwd DIR.", Detail: map[string]any{"cwd": dir},
 	}
 	if isDir(instead) {
-		e.Suggestion = "To continue in its main repository, add --cwd " + present.ShellWord(instead)
+		e.Suggestion = "To continue where its project is now, add --cwd " + present.ShellWord(instead)
 		e.Detail["repository"] = instead
 	}
 	return e
+}
+
+// projectNow guesses where a session whose directory is gone could continue: in the main
+// repository of its worktree, or else in a directory of the same name that has been used since.
+func (v *view) projectNow(row *catalog.Row) string {
+	dirs := []string{row.Project, v.client.env.Cwd}
+	for _, later := range v.catalog.Rows[:row.N] {
+		dirs = append(dirs, later.Project)
+	}
+	for _, dir := range dirs {
+		if project.Name(dir) == project.Name(row.Project) && isDir(dir) {
+			return dir
+		}
+	}
+	return ""
 }

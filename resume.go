@@ -115,7 +115,7 @@ func (v *view) obstacles(row *catalog.Row, cwd string, mayBeOpen bool) (found []
 		})
 	}
 	if !isDir(cwd) {
-		found = append(found, missingDirectory(cwd, row.Project))
+		found = append(found, missingDirectory(cwd, v.projectNow(row)))
 	}
 	if !mayBeOpen && v.status(row).Live() {
 		found = append(found, &Error{

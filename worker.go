@@ -86,6 +86,9 @@ func (c *Client) StartJob(ctx context.Context, id string, o SendOptions) (*JobRe
 	if err != nil {
 		return nil, err
 	}
+	if err := c.forgetJobs(ctx, Job.isExpired); err != nil {
+		t.meta.warn(Warning{Message: "cannot clear old jobs: " + err.Error()})
+	}
 	return &JobResult{Job: record.Job, Meta: t.meta}, nil
 }
 

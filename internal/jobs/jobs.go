@@ -109,5 +109,8 @@ func (f Folder) Wait(ctx context.Context) error {
 	return err
 }
 
+// Remove removes a job that has ended.
+func (f Folder) Remove() error { return os.RemoveAll(string(f)) }
+
 // Cancel asks the worker to stop.
 func (f Folder) Cancel() error { return os.WriteFile(f.path(cancelFile), nil, 0o600) }
