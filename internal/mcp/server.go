@@ -8,7 +8,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -49,17 +49,42 @@ func Serve(ctx context.Context, client *skein.Client, in io.ReadCloser, out io.W
 		add(tools, waitTool, s.wait)
 	}
 
-	// A first index takes a while, and is best built before the first question.
 	ctx, stop := context.WithCancel(ctx)
-	var warming sync.WaitGroup
-	defer warming.Wait()
-	defer stop()
-	warming.Go(func() { _, _ = client.List(ctx, skein.ListOptions{Limit: 1}) }) // a failure recurs in the first call
+	indexed := s.warmUp(ctx)
+	defer func() { stop(); <-indexed }()
+	tools.AddReceivingMiddleware(callsAwait(indexed))
 
 	if err := tools.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out}); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
+}
+
+// warmUp builds the index before the first question, and closes the channel when it is done.
+func (s *server) warmUp(ctx context.Context) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = s.client.List(ctx, skein.ListOptions{Limit: 1}) // a failure recurs in the first call
+	}()
+	return done
+}
+
+// callsAwait holds tool calls back for a first index: a model would take a partial answer for the whole.
+func callsAwait(indexed <-chan struct{}) sdk.Middleware {
+	const patience = 30 * time.Second
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			if method == "tools/call" {
+				select {
+				case <-indexed:
+				case <-ctx.Done():
+				case <-time.After(patience):
+				}
+			}
+			return next(ctx, method, request)
+		}
+	}
 }
 
 // tool describes a tool whose arguments are a struct with jsonschema tags.
