@@ -39,7 +39,7 @@ func (adapter) Info() agent.Info {
 		SessionVariable: "CLAUDE_CODE_SESSION_ID",
 		Retention:       &agent.Retention{Days: 30, Setting: "cleanupPeriodDays in ~/.claude/settings.json"},
 		Recorded:        "2.1.358",
-		Notes:           "Calls that write titles and compaction summaries leave no usage in the transcript, so they are not counted.",
+		Notes:           "Calls that write titles and compaction summaries leave no usage in the transcript, so they are not counted. A session's directory comes from its records, since its folder's name cannot be decoded.",
 	}
 }
 
