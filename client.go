@@ -37,6 +37,9 @@ type Options struct {
 	Adapters []agent.Adapter
 	// ReadOnly refuses everything that would change a store or skein's data folder, or start an agent.
 	ReadOnly bool
+	// Hub answers from the configured hub instead of this machine's stores. Such a client
+	// is read-only, but for the methods whose names start with Hub, which work on any client.
+	Hub bool
 	// Progress is told how a refresh advances. It must not call the client.
 	Progress func(Progress)
 }
@@ -45,6 +48,8 @@ type Options struct {
 type Client struct {
 	*shared
 	noRefresh bool
+	// machine narrows a hub to the sessions that one machine pushed.
+	machine string
 }
 
 // shared is what a client and those derived from it have in common.
@@ -63,6 +68,7 @@ type shared struct {
 
 	refreshes refreshQueue
 	latest    atomic.Pointer[state]
+	link      hubLink
 }
 
 // Open reads the configuration and returns a client. It touches no store yet.
@@ -115,11 +121,13 @@ func newEnv(o Options) (agent.Env, error) {
 func (c *Client) WithoutRefresh() *Client { return &Client{shared: c.shared, noRefresh: true} }
 
 // ReadOnly reports whether the options or the configuration forbid changes.
-func (c *Client) ReadOnly() bool { return c.options.ReadOnly || c.config.ReadOnly }
+func (c *Client) ReadOnly() bool { return c.options.ReadOnly || c.config.ReadOnly || c.OnHub() }
 
 // mayChange refuses an action in read-only mode.
 func (c *Client) mayChange(action string) error {
-	if !c.ReadOnly() {
+	if c.OnHub() {
+		return notHere(action, "ID")
+	} else if !c.ReadOnly() {
 		return nil
 	}
 	return &Error{Code: CodeReadOnly, Message: "cannot " + action + " in read-only mode", Suggestion: "Remove read_only from config.toml, or the option that set it."}
@@ -127,6 +135,7 @@ func (c *Client) mayChange(action string) error {
 
 // Close releases the index.
 func (c *Client) Close() error {
+	c.link.close()
 	c.opening.Lock()
 	defer c.opening.Unlock()
 	if c.file == nil {

@@ -70,7 +70,7 @@ func (v *view) filterValues(key string, row *catalog.Row) []string {
 	case "model":
 		return []string{row.Model}
 	case "machine":
-		return []string{row.Machine}
+		return row.Machines()
 	case "tag":
 		return v.Tags(row)
 	}

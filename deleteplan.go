@@ -97,6 +97,9 @@ func (c *Client) PlanDelete(ctx context.Context, ids []string, o DeleteOptions) 
 
 // lookForChange waits for any other refresh, since an answer that is partly old could delete the wrong thing.
 func (c *Client) lookForChange(ctx context.Context, f func(*view) error) (Meta, error) {
+	if c.OnHub() {
+		return Meta{}, notHere("change a session", "ID")
+	}
 	refreshed, err := c.refresh(ctx, forever)
 	if err != nil {
 		return Meta{}, err

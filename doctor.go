@@ -79,6 +79,7 @@ func (c *Client) Doctor(ctx context.Context, agentNames ...string) (*Report, err
 		}
 		agents = append(agents, a)
 	}
+	c = c.side(false)
 	report := &Report{CacheDir: c.dirs.Cache, DataDir: c.dirs.Data, ConfigFile: filepath.Join(c.dirs.Config, "config.toml")}
 	var refreshed refresh.Result
 	var err error

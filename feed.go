@@ -22,6 +22,8 @@ const (
 type feed struct {
 	WatchOptions
 	started bool
+	// journal stands in for the index's on a hub.
+	journal *hubJournal
 
 	// Watching everything: the next change of the index born at birth, of which the messages up to sent are done.
 	birth, next int64
@@ -64,15 +66,12 @@ func (f *feed) pull(v *view) (events []Event, more bool, err error) {
 	if f.ID != "" {
 		return f.pullSession(v)
 	}
-	journal, ok := v.index.(*index.Reader)
-	if !ok {
-		return nil, false, &Error{Code: CodeUnsupportedOperation, Message: "this index keeps no journal of changes"}
-	}
+	journal, birth := f.journalOf(v)
 	oldest, newest, err := journal.JournalRange()
 	if err != nil {
 		return nil, false, err
 	}
-	if birth := v.catalog.Snapshot.Birth; f.birth != birth || f.next < oldest || f.next > newest+1 {
+	if f.birth != birth || f.next < oldest || f.next > newest+1 {
 		if f.birth, f.next, f.sent = birth, newest+1, 0; f.started {
 			events = append(events, Event{Type: EventReset, Messages: []session.Message{}, Cursor: f.cursor()})
 		}
@@ -95,6 +94,19 @@ func (f *feed) pull(v *view) (events []Event, more bool, err error) {
 		}
 	}
 	return events, f.next <= newest, err
+}
+
+// journal lists changes by number.
+type journal interface {
+	JournalRange() (oldest, newest int64, err error)
+	Changes(from int64, limit int) ([]index.Change, error)
+}
+
+func (f *feed) journalOf(v *view) (_ journal, birth int64) {
+	if f.journal != nil {
+		return f.journal, f.journal.birth
+	}
+	return v.index.(journal), v.catalog.Snapshot.Birth
 }
 
 // eventOf returns nil for a change that a later one overtook. It leaves f.sent at 0 if the change is done.

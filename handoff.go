@@ -73,6 +73,11 @@ type HandoffResult struct {
 // Handoff makes a session in another agent that continues this one, and returns the
 // command that opens it. Secrets are redacted and the source is not changed.
 func (c *Client) Handoff(ctx context.Context, id string, o HandoffOptions) (*HandoffResult, error) {
+	return c.handOff(ctx, c.refreshing(), id, o)
+}
+
+// handOff continues a session of source on this machine.
+func (c *Client) handOff(ctx context.Context, source *Client, id string, o HandoffOptions) (*HandoffResult, error) {
 	to, err := c.agentNamed(o.To)
 	if err == nil {
 		err = cmp.Or(c.needsProgram(to), checkBudget(o.Tokens, leastHistoryTokens))
@@ -84,7 +89,7 @@ func (c *Client) Handoff(ctx context.Context, id string, o HandoffOptions) (*Han
 		return nil, err
 	}
 	h := &handoff{client: c.refreshing(), HandoffOptions: o, to: to}
-	if err := h.gather(ctx, id); err != nil {
+	if err := h.gather(ctx, source, id); err != nil {
 		return nil, err
 	}
 	if err := h.check(ctx); err != nil {
@@ -120,9 +125,9 @@ type handoff struct {
 }
 
 // gather reads the source.
-func (h *handoff) gather(ctx context.Context, id string) (err error) {
+func (h *handoff) gather(ctx context.Context, source *Client, id string) (err error) {
 	var history *brief.History
-	h.result.Meta, err = h.client.lookUp(ctx, id, func(v *view, row *catalog.Row) (err error) {
+	h.result.Meta, err = source.lookUp(ctx, id, func(v *view, row *catalog.Row) (err error) {
 		h.source, history = v.describe(row), brief.NewHistory(cmp.Or(h.Tokens, historyTokens))
 		h.digest, err = v.digest(row, history.Add)
 		return err

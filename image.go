@@ -35,8 +35,9 @@ func (c *Client) imagesFrom(ctx context.Context, id string, index, size int) (ma
 	var target agent.Target
 	var stored bool
 	_, err := c.lookUp(ctx, id, func(v *view, row *catalog.Row) (err error) {
-		a, target, err = v.target(row)
-		stored = row.Machine == "" && !row.Kept
+		if stored = !c.OnHub() && !row.Kept; stored {
+			a, target, err = v.target(row)
+		}
 		return err
 	})
 	if err != nil || !stored {

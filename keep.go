@@ -36,6 +36,9 @@ type KeepStatus struct {
 
 // Keeping reports on the kept copies.
 func (c *Client) Keeping(ctx context.Context) (*KeepStatus, error) {
+	if c.OnHub() {
+		return &KeepStatus{AtRisk: []Expiry{}, Meta: Meta{Warnings: []Warning{}}}, nil // nothing there is ever erased
+	}
 	var status *KeepStatus
 	meta, err := c.look(ctx, func(v *view) error {
 		status = &KeepStatus{All: v.labels.KeepAll, AtRisk: []Expiry{}}

@@ -45,7 +45,9 @@ type RefreshResult struct {
 
 // Refresh brings the index up to date, waiting for any other process that is doing so.
 // Other methods refresh by themselves; this is for showing progress or preparing ahead.
+// On a client of the hub it is about this machine's index all the same.
 func (c *Client) Refresh(ctx context.Context, o RefreshOptions) (*RefreshResult, error) {
+	c = c.side(false)
 	if o.Rebuild {
 		_, err := c.maintain(ctx, forever, func(r *refresh.Refresher) (refresh.Result, error) {
 			return refresh.Result{}, r.Locked(ctx, forever, func() error { return c.discard(ctx, r.Index) })

@@ -45,6 +45,9 @@ type view struct {
 
 // look refreshes the index and calls f with a view of it. f only reads: it runs again if the index has to be rebuilt.
 func (c *Client) look(ctx context.Context, f func(*view) error) (meta Meta, err error) {
+	if c.OnHub() {
+		return c.lookAtHub(ctx, f)
+	}
 	mustRefresh := !c.noRefresh
 	for attempt := range 4 {
 		var refreshed refresh.Result
@@ -88,9 +91,13 @@ func (c *Client) lookAt(ctx context.Context, db *index.DB, meta Meta, f func(*vi
 		c.latest.Store(s)
 	}
 	meta.Partial = meta.Partial || snapshot.Unindexed || snapshot.Building()
+	return c.visit(ctx, s, reader, meta, f)
+}
+
+func (c *Client) visit(ctx context.Context, s *state, reader index.View, meta Meta, f func(*view) error) (Meta, error) {
 	v := &view{state: s, client: c, ctx: ctx, index: reader, meta: meta, now: time.Now(), open: map[string]map[string]agent.Live{}}
 	v.loadLabels()
-	err = f(v)
+	err := f(v)
 	return v.meta, err
 }
 
@@ -175,6 +182,9 @@ func (c *Client) splitID(id string) (agents []string, native string) {
 func (v *view) resolve(id string) (*catalog.Row, error) {
 	agents, native := v.client.splitID(id)
 	rows := v.catalog.Resolve(agents, native)
+	if name, rest, ok := strings.Cut(native, ":"); ok && len(rows) == 0 && v.client.OnHub() {
+		rows = v.catalog.Resolve([]string{name}, rest) // an agent that only another machine has configured
+	}
 	switch len(rows) {
 	case 1:
 		return rows[0], nil
@@ -197,6 +207,9 @@ func (v *view) resolve(id string) (*catalog.Row, error) {
 
 // target returns a session's agent and what its plans need.
 func (v *view) target(row *catalog.Row) (*registry.Agent, agent.Target, error) {
+	if v.client.OnHub() {
+		return nil, agent.Target{}, notHere("continue a session", row.ID())
+	}
 	a, err := v.client.agentNamed(row.Agent)
 	if err != nil {
 		return nil, agent.Target{}, err

@@ -68,6 +68,9 @@ func (c *Client) watch(ctx context.Context, o WatchOptions, emit func(Event) boo
 	if err != nil {
 		return err
 	}
+	if c.OnHub() {
+		return c.watchHub(ctx, f, emit)
+	}
 	watcher := watch.New(o.Poll)
 	defer watcher.Close()
 	var last refresh.Result

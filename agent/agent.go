@@ -2,7 +2,7 @@
 //
 // An [Adapter] describes its agent, lists sessions cheaply and reads one into a
 // [Sink]. Everything else is an optional interface ([Resumer], [Sender],
-// [Importer], [Owner], [LiveLister], [Witnesser]) that returns a plan as data:
+// [Importer], [Owner], [Relocator], [LiveLister], [Witnesser]) that returns a plan as data:
 // an adapter never writes to a store and never starts the agent.
 //
 // Package agenttest holds the conformance suite.

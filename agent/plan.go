@@ -174,3 +174,29 @@ type Entries struct {
 	// Match picks the session's own: by the line or the member's JSON, and an object member's key.
 	Match func(key string, value []byte) bool
 }
+
+// Relocator files a session from another machine under a directory of this one.
+// Without it, such a session can be resumed only in the directory that it had there.
+type Relocator interface {
+	Relocate(r RelocateRequest) (Relocation, error)
+}
+
+// RelocateRequest is made for a session, and before it for each of its subagents.
+type RelocateRequest struct {
+	// Target lies in a scratch store of its own. What an [Owner] then names there is copied to Store.
+	Target Target
+	Store  Root
+	// From is the session's directory on the other machine, and To the one on this. They can be equal.
+	From, To string
+}
+
+// Relocation changes the scratch store, in this order. Paths that do not exist are ignored.
+type Relocation struct {
+	// Edit is given each line of Logs in turn, with its ending, and returns what replaces it.
+	Logs []string
+	Edit func(line []byte) []byte
+	// Moves gives files and folders their new paths.
+	Moves map[string]string
+	// Files are created in the real store, unless they exist.
+	Files []File
+}

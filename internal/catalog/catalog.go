@@ -33,9 +33,14 @@ type Row struct {
 // Copies returns every entry of the session, the fullest first.
 func (r *Row) Copies() []*index.Entry { return append([]*index.Entry{r.Entry}, r.others...) }
 
-// OnMachine reports whether a machine that has the session passes the test.
-func (r *Row) OnMachine(test func(name string) bool) bool {
-	return test(r.Machine) || slices.ContainsFunc(r.others, func(e *index.Entry) bool { return e.Erased == r.Erased && test(e.Machine) })
+// Machines names those that have pushed the session to a hub, the one with the fullest copy first.
+func (r *Row) Machines() (names []string) {
+	for _, e := range r.Copies() {
+		if e.Machine != "" && e.Erased == r.Erased {
+			names = append(names, e.Machine)
+		}
+	}
+	return names
 }
 
 // ID returns the session's unique id.

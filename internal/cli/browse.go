@@ -50,5 +50,13 @@ func (a *app) browse(ctx context.Context, o skein.ListOptions, args []string) er
 	if err != nil {
 		return err
 	}
-	return tui.Run(ctx, client, tui.Options{List: o, Config: settings, Home: a.home, Activity: activity, NoRefresh: a.noRefresh})
+	var local *skein.Client
+	if here := a.options; here.Hub {
+		here.Hub = false
+		if local, err = skein.Open(here); err != nil {
+			return err
+		}
+		defer local.Close()
+	}
+	return tui.Run(ctx, client, tui.Options{Local: local, List: o, Config: settings, Home: a.home, Activity: activity, NoRefresh: a.noRefresh})
 }

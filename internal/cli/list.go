@@ -23,7 +23,7 @@ ignored, and parts of identifiers and paths count as words.
 
   "a phrase"  -excluded  prefix*
   agent:NAME  dir:PATH  project:NAME  branch:NAME  model:NAME  tag:NAME
-  date:<7d  date:>30d  date:2026-03  date:2026-03-02
+  date:<7d  date:>30d  date:2026-03  date:2026-03-02      machine:NAME (with --hub)
   is:starred|live|kept|subagent      file:PATH (touched by a tool call)
   in:title|prompt|reply|tool         sort:relevance|recent|oldest|messages|cost|title
 
@@ -131,6 +131,10 @@ func (a *app) explainEmpty(ctx context.Context, leftOut int) {
 	c := a.opened.WithoutRefresh()
 	if all, err := c.List(ctx, skein.ListOptions{Limit: 1, Subagents: true}); err == nil && all.Total > 0 {
 		a.notef("No sessions match.")
+		return
+	}
+	if c.OnHub() {
+		a.notef("The hub has no sessions yet. Send this machine's with: skein hub push")
 		return
 	}
 	a.notef("No sessions found. skein looked in:")

@@ -25,6 +25,7 @@ func (a *app) root() *cobra.Command {
 	flags.StringVarP(&a.output, "output", "o", "text", "`format`: text, json or jsonl")
 	flags.BoolVar(&a.asJSON, "json", false, "the same as --output json")
 	flags.BoolVar(&a.noRefresh, "no-refresh", false, "answer from the index without looking at the stores")
+	flags.BoolVar(&a.options.Hub, "hub", false, "answer from the hub instead of this machine")
 	a.completeFlag(root, "agent", a.completeAgents)
 	a.completeFlag(root, "output", choices("text", "json", "jsonl"))
 
@@ -62,6 +63,9 @@ func (a *app) checkSharedFlags(cmd *cobra.Command, _ []string) error {
 	valid := append([]string{"text", "json", "jsonl"}, strings.Fields(cmd.Annotations[extraOutputs])...)
 	if !slices.Contains(valid, a.output) {
 		return usageError("unknown output format \""+a.output+"\"", "Use one of: "+strings.Join(valid, ", ")+".")
+	}
+	if err := a.checkHubFlag(cmd); err != nil {
+		return err
 	}
 	if err := cmd.ValidateRequiredFlags(); err != nil {
 		return err

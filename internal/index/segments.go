@@ -120,10 +120,15 @@ type Loader struct {
 // Load returns the messages of a body.
 func (l *Loader) Load(v View, body int64) ([]session.Message, error) {
 	data, err := v.Body(body)
-	if err == nil {
-		l.raw, err = expandBody(l.raw, data)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
+	return l.Messages(data)
+}
+
+// Messages returns the messages of a body's data.
+func (l *Loader) Messages(data []byte) (_ []session.Message, err error) {
+	if l.raw, err = expandBody(l.raw, data); err == nil {
 		l.messages, err = Decode(l.messages[:0], l.raw)
 	}
 	return l.messages, err

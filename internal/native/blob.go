@@ -80,7 +80,7 @@ func (c *Copy) unpack(w io.Writer, b Blob) error {
 		if err := decoder.Reset(io.NewSectionReader(c.Data, frame[0], frame[1])); err != nil {
 			return err
 		}
-		n, err := decoder.WriteTo(w)
+		n, err := io.Copy(w, io.LimitReader(decoder, b.Size-size+1)) // a frame cannot be larger than was claimed
 		if size += n; err != nil {
 			return fmt.Errorf("unpacking the copy: %w", err)
 		}

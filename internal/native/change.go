@@ -194,12 +194,8 @@ func (r *restorer) insert(c change, t Table, rows []kit.Row) error {
 }
 
 // createDB makes a database that holds only the copied rows, for a reader.
-func (r *restorer) createDB(ctx context.Context, d Database) error {
-	data, err := r.bytes(d.Schema)
-	if err != nil {
-		return err
-	}
-	statements, err := decodeValues(data)
+func (r *restorer) createDB(ctx context.Context, d Database, schema []byte) error {
+	statements, err := decodeValues(schema)
 	if err == nil {
 		err = r.root.MkdirAll(filepath.Dir(d.Path), 0o700)
 	}

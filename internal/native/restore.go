@@ -86,7 +86,10 @@ func (c *Copy) Unpack(ctx context.Context, dir string) error {
 	err = r.write(ctx, nil, nil, nil)
 	for _, d := range c.Databases {
 		if _, there := r.root.Stat(d.Path); err == nil && there != nil {
-			err = r.createDB(ctx, d)
+			var schema []byte
+			if schema, err = r.bytes(d.Schema); err == nil {
+				err = r.createDB(ctx, d, schema)
+			}
 		}
 	}
 	return err

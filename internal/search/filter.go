@@ -69,7 +69,7 @@ func compile(key, value string, env agent.Env, now time.Time, facts Facts) (test
 	case "model":
 		return func(r *catalog.Row) bool { return contains(r.Model) || named(r.Model) }, nil
 	case "machine":
-		return func(r *catalog.Row) bool { return named(r.Machine) }, nil
+		return func(r *catalog.Row) bool { return slices.ContainsFunc(r.Machines(), named) }, nil
 	case "tag":
 		return func(r *catalog.Row) bool { return slices.ContainsFunc(facts.Tags(r), named) }, nil
 	case "date":

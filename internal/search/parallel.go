@@ -8,6 +8,9 @@ import (
 	"github.com/skein-cli/skein/internal/index"
 )
 
+// maxPrefetched bounds the sessions whose text is held at once.
+const maxPrefetched = 1000
+
 // sharedView lets several goroutines fetch bodies. Unpacking and matching them, the larger part, needs no lock.
 type sharedView struct {
 	index.View
@@ -24,6 +27,9 @@ func (v *sharedView) Body(id int64) ([]byte, error) {
 func (r *run) each(candidates []*candidate, f func(*run, *candidate) error) error {
 	if len(candidates) == 0 {
 		return nil
+	}
+	if err := r.prefetch(candidates); err != nil {
+		return err
 	}
 	count := min(index.Workers(), len(candidates)/2)
 	for len(r.helpers) < count-1 {
@@ -46,4 +52,25 @@ func (r *run) each(candidates []*candidate, f func(*run, *candidate) error) erro
 	errs[0] = work(r)
 	helpers.Wait()
 	return errors.Join(errs...)
+}
+
+// prefetch spares a remote view a round trip for each document that is likely to be read next.
+func (r *run) prefetch(candidates []*candidate) error {
+	remote, ok := r.view.(*sharedView).View.(index.Prefetcher)
+	if !ok || len(candidates) > maxPrefetched {
+		return nil
+	}
+	var bodies []int64
+	for _, c := range candidates {
+		read := r.reading(c)
+		for i := 0; i < min(2, len(read.unread)) && len(read.best) == 0; i++ {
+			if doc := r.docs.docs[read.unread[i]]; i == 0 || doc.part == index.Talk {
+				bodies = append(bodies, doc.body)
+			}
+		}
+	}
+	if len(bodies) < 2 {
+		return nil
+	}
+	return remote.Prefetch(bodies)
 }

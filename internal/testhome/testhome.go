@@ -46,7 +46,15 @@ func (h *Home) Environ() []string {
 // Client opens a client that is closed with the test.
 func (h *Home) Client() *skein.Client {
 	h.t.Helper()
-	c, err := skein.Open(skein.Options{Environ: h.Environ(), Dir: h.Dir})
+	if _, ok := throughHub.Load(h.t); ok {
+		return h.pushedClient()
+	}
+	return h.open(false)
+}
+
+func (h *Home) open(hub bool) *skein.Client {
+	h.t.Helper()
+	c, err := skein.Open(skein.Options{Environ: h.Environ(), Dir: h.Dir, Hub: hub})
 	Check(h.t, err)
 	h.t.Cleanup(func() { c.Close() })
 	return c

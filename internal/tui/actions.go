@@ -45,7 +45,9 @@ type action struct {
 	needs need
 	// changes withholds it in read-only mode.
 	changes bool
-	run     func(*ui)
+	// pulls makes it work on the hub, by bringing the session here first.
+	pulls bool
+	run   func(*ui)
 
 	section string
 }
@@ -64,9 +66,9 @@ func builtinActions() []*action {
 func continueActions() []*action {
 	resume := func(o skein.ResumeOptions) func(*ui) { return func(u *ui) { u.resume(u.top().subject().ID, o) } }
 	return section("Continue",
-		&action{name: "resume", help: "resume in its agent", keys: "enter", hint: "resume", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{})},
-		&action{name: "resume_auto", help: "resume, auto-approving", keys: "Y alt+enter", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{AutoApprove: true})},
-		&action{name: "fork", help: "resume in a fork", keys: "F", in: everywhere, needs: aSession, changes: true, run: resume(skein.ResumeOptions{Fork: true})},
+		&action{name: "resume", help: "resume in its agent", keys: "enter", hint: "resume", in: everywhere, needs: aSession, changes: true, pulls: true, run: resume(skein.ResumeOptions{})},
+		&action{name: "resume_auto", help: "resume, auto-approving", keys: "Y alt+enter", in: everywhere, needs: aSession, changes: true, pulls: true, run: resume(skein.ResumeOptions{AutoApprove: true})},
+		&action{name: "fork", help: "resume in a fork", keys: "F", in: everywhere, needs: aSession, changes: true, pulls: true, run: resume(skein.ResumeOptions{Fork: true})},
 		&action{name: "send", help: "send a prompt", keys: "m", in: everywhere, needs: aSession, changes: true, run: (*ui).askToSend},
 		&action{name: "handoff", help: "hand off to an agent", keys: "H", in: everywhere, needs: aSession, changes: true, run: (*ui).askToHandOff},
 		&action{name: "copy_id", help: "copy the id", keys: "y", in: everywhere, needs: aSession, run: (*ui).copyID},
@@ -142,7 +144,9 @@ func (u *ui) bound(key string) *action {
 	return nil
 }
 
-func (u *ui) permits(a *action) bool { return !a.changes || !u.client.ReadOnly() }
+func (u *ui) permits(a *action) bool {
+	return !a.changes || !u.client.ReadOnly() || a.pulls && u.Local != nil && !u.Local.ReadOnly()
+}
 
 // enters reports whether an action only steps into something here: a group's sessions, or the results of a reader's search.
 func (u *ui) enters(a *action) bool {
@@ -154,6 +158,8 @@ func (u *ui) invoke(a *action) {
 	switch {
 	case u.enters(a):
 		u.top().(interface{ open() }).open()
+	case !u.permits(a) && u.Local != nil && !u.Local.ReadOnly():
+		u.warn("On the hub: cannot " + a.help + ". Enter brings the session here.")
 	case !u.permits(a):
 		u.warn("Read-only mode: cannot " + a.help + ".")
 	case a.needs != aSession || u.top().subject() != nil:

@@ -121,7 +121,8 @@ func (b *browser) circumstances() (line draw.Line) {
 	add(len(b.ui.List.Agents) > 0, draw.Blue, strings.Join(b.ui.List.Agents, ","))
 	add(b.here, draw.Blue|draw.Bold, "this project")
 	add(b.sort > 0, draw.Purple, "sort:"+sorts[b.sort])
-	add(b.ui.client.ReadOnly(), draw.Warning, "read-only")
+	add(b.ui.client.OnHub(), draw.Accent, "hub")
+	add(b.ui.client.ReadOnly() && (b.ui.Local == nil || b.ui.Local.ReadOnly()), draw.Warning, "read-only")
 	return line
 }
 

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,15 @@ func (u *ui) actor() *skein.Client {
 }
 
 func (u *ui) resume(id string, o skein.ResumeOptions) {
-	client := u.actor()
+	if u.Local != nil {
+		u.offerPull(id, o)
+	} else {
+		u.resumeHere(id, o)
+	}
+}
+
+func (u *ui) resumeHere(id string, o skein.ResumeOptions) {
+	client := cmp.Or(u.Local, u.actor())
 	start(u, &u.preparing, func(ctx context.Context) (*skein.ResumePlan, error) {
 		return client.PlanResume(ctx, id, o)
 	}, func(plan *skein.ResumePlan, err error) {
@@ -42,14 +51,14 @@ func (u *ui) offerWayOut(id string, o skein.ResumeOptions, err error) bool {
 	switch {
 	case errors.Is(err, skein.CodeSessionOpen):
 		o.Fork = true
-		d.verb, d.confirm = "continue in a fork", func() { u.resume(id, o) }
+		d.verb, d.confirm = "continue in a fork", func() { u.resumeHere(id, o) }
 	case errors.Is(err, skein.CodeDirectoryMissing) && failure != nil:
 		repository, _ := failure.Detail["repository"].(string)
 		d.field.set(repository)
 		d.body = prose(err.Error() + ". Start in:")
 		d.verb, d.submit = "resume there", func(dir string) {
 			o.Cwd = dir
-			u.resume(id, o)
+			u.resumeHere(id, o)
 		}
 	default:
 		return false
@@ -66,7 +75,7 @@ func (u *ui) launch(l skein.Launch) {
 		return
 	}
 	// The command is tied to the UI's context, as the task's ends before it starts.
-	prepare(u, func(context.Context) (*exec.Cmd, error) { return u.client.Command(u.ctx, l) }, func(cmd *exec.Cmd) {
+	prepare(u, func(context.Context) (*exec.Cmd, error) { return cmp.Or(u.Local, u.client).Command(u.ctx, l) }, func(cmd *exec.Cmd) {
 		u.live.watching.stop()
 		u.away = true
 		u.do(tea.ExecProcess(cmd, func(err error) tea.Msg {
@@ -89,6 +98,10 @@ func (u *ui) copyID() { u.copy(present.Line(u.top().subject().ID)) }
 
 func (u *ui) copyCommand() {
 	id := u.top().subject().ID
+	if u.client.OnHub() {
+		u.copy("skein hub pull " + present.ShellWord(present.Line(id)))
+		return
+	}
 	perform(u, func(ctx context.Context) (*skein.ResumePlan, error) {
 		return u.index.PlanResume(ctx, id, skein.ResumeOptions{Preview: true})
 	}, func(plan *skein.ResumePlan) { u.copy(plan.String()) })

@@ -25,6 +25,8 @@ const framesPerSecond = 120
 
 // Options say how the UI starts.
 type Options struct {
+	// Local is set when the client is the hub's. It pulls a session and resumes it.
+	Local *skein.Client
 	// List holds the first query, and the agents and subagents to show.
 	List   skein.ListOptions
 	Config *config.Config

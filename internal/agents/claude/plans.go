@@ -65,6 +65,16 @@ func (adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
 	return agent.ImportPlan{ID: id, Files: []agent.File{{Path: path, Data: kit.EncodeLines(rows)}}}, nil
 }
 
+func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
+	log := r.Target.Ref.Path
+	plan := agent.Relocation{Logs: []string{log}, Edit: func(line []byte) []byte { return kit.MoveField(r, line, "cwd") }}
+	if !isSubagent(log) {
+		moved := filepath.Join(r.Target.Ref.Root.Path, "projects", projectFolder(r.To), filepath.Base(log))
+		plan.Moves = map[string]string{log: moved, stem(log): stem(moved)}
+	}
+	return plan, nil
+}
+
 // projectFolder names the folder in which the agent looks for a directory's sessions.
 func projectFolder(cwd string) string {
 	const longest = 200

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"strconv"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
@@ -60,6 +60,16 @@ func (adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
 		files = append(files, agent.File{Path: filepath.Join(dir, workspaceFile), Data: []byte(text)})
 	}
 	return agent.ImportPlan{ID: id, Files: append(files, agent.File{Path: filepath.Join(dir, eventsFile), Data: kit.EncodeLines(events)})}, nil
+}
+
+func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
+	log := r.Target.Ref.Path
+	return agent.Relocation{Logs: []string{log, filepath.Join(filepath.Dir(log), workspaceFile)}, Edit: func(line []byte) []byte {
+		if strings.HasPrefix(string(line), "cwd: ") {
+			return fmt.Appendf(nil, "cwd: %s\n", jsonv.Quote(r.To))
+		}
+		return kit.MoveField(r, kit.MoveField(r, line, "data", "cwd"), "data", "context", "cwd")
+	}}, nil
 }
 
 func (a adapter) Holdings(ctx context.Context, t agent.Target) (h agent.Holdings, err error) {

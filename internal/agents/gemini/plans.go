@@ -12,6 +12,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/agents/kit/genai"
+	"github.com/skein-cli/skein/internal/jsonv"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -100,6 +101,24 @@ func (a adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
 	}
 	name := "session-" + r.Now.UTC().Format("2006-01-02T15-04-") + plan.ID[:min(8, len(plan.ID))] + ".jsonl"
 	plan.Files = append(plan.Files, agent.File{Path: filepath.Join(folder, "chats", name), Data: kit.EncodeLines(rows)})
+	return plan, nil
+}
+
+func (adapter) Relocate(r agent.RelocateRequest) (plan agent.Relocation, _ error) {
+	ref := r.Target.Ref
+	plan.Logs = []string{ref.Path}
+	plan.Edit = func(line []byte) []byte {
+		return kit.SetField(line, jsonv.Quote(genai.ProjectHash(r.To)), "projectHash")
+	}
+	if ref.Data[keyParent] != "" {
+		return plan, nil
+	}
+	// The scratch store has only this session, so its whole project can move.
+	folder, known := projectFolder(r.Store.Path, r.To)
+	plan.Moves = map[string]string{ref.Data[keyFolder]: filepath.Join(ref.Root.Path, "tmp", filepath.Base(folder))}
+	if !known {
+		plan.Files = []agent.File{{Path: filepath.Join(folder, projectMarker), Data: []byte(r.To)}}
+	}
 	return plan, nil
 }
 

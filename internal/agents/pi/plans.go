@@ -57,6 +57,14 @@ func (adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
 	return agent.ImportPlan{ID: id, Files: []agent.File{{Path: filepath.Join(projectDir(r.Root, r.Cwd), name), Data: kit.EncodeLines(lines)}}}, nil
 }
 
+func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
+	log := r.Target.Ref.Path
+	return agent.Relocation{
+		Logs: []string{log}, Edit: func(line []byte) []byte { return kit.MoveField(r, line, "cwd") },
+		Moves: map[string]string{log: filepath.Join(projectDir(r.Target.Ref.Root, r.To), filepath.Base(log))},
+	}, nil
+}
+
 func imported(m session.Message) kit.Object {
 	message := kit.Object{"role": m.Role, "content": []kit.Object{{"type": "text", "text": m.Text}}, "timestamp": m.Time.UnixMilli()}
 	if m.Role == session.RoleAssistant {

@@ -67,12 +67,30 @@ func (a adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
 			"systemPayload": kit.Object{"customTitle": r.Title, "titleSource": "manual"},
 		})
 	}
-	folder := kit.Dashed(r.Cwd)
+	path := filepath.Join(a.projectDir(r.Root, r.Cwd), "chats", id+".jsonl")
+	return agent.ImportPlan{ID: id, Files: []agent.File{{Path: path, Data: kit.EncodeLines(rows)}}}, nil
+}
+
+func (a adapter) projectDir(root agent.Root, cwd string) string {
+	folder := kit.Dashed(cwd)
 	if a.env.OS == "windows" {
 		folder = strings.ToLower(folder)
 	}
-	path := filepath.Join(r.Root.Path, "projects", folder, "chats", id+".jsonl")
-	return agent.ImportPlan{ID: id, Files: []agent.File{{Path: path, Data: kit.EncodeLines(rows)}}}, nil
+	return filepath.Join(root.Path, "projects", folder)
+}
+
+func (a adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
+	ref := r.Target.Ref
+	if isRecording(ref) {
+		return agent.Relocation{}, &agent.Unsupported{Reason: "Qwen Code no longer opens sessions of this format"}
+	}
+	plan := agent.Relocation{Logs: []string{ref.Path}, Edit: func(line []byte) []byte { return kit.MoveField(r, line, "cwd") }}
+	if inside, err := filepath.Rel(filepath.Join(ref.Root.Path, "projects"), ref.Path); err == nil && ref.Data[keyMeta] == "" {
+		// The scratch store has only this session, so its whole project can move.
+		project, _, _ := strings.Cut(filepath.ToSlash(inside), "/")
+		plan.Moves = map[string]string{filepath.Join(ref.Root.Path, "projects", project): a.projectDir(ref.Root, r.To)}
+	}
+	return plan, nil
 }
 
 func (a adapter) Holdings(ctx context.Context, t agent.Target) (agent.Holdings, error) {

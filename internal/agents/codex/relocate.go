@@ -1,0 +1,63 @@
+package codex
+
+import (
+	"bufio"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/jsonv"
+)
+
+func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
+	ref := r.Target.Ref
+	logs := append(strings.FieldsFunc(ref.Data[keyEarlier], func(c rune) bool { return c == 0 }), ref.Path)
+	if slices.ContainsFunc(logs, func(log string) bool { return !strings.HasSuffix(log, ".jsonl") }) {
+		return agent.Relocation{}, &agent.Unsupported{Reason: "Codex has compressed this session, or wrote it in its first format"}
+	}
+	provider, err := modelProvider(r.Store.Path)
+	return agent.Relocation{Logs: logs, Edit: func(line []byte) []byte {
+		row := jsonv.Of(line)
+		switch kind, base := row.Str("type"), row.Get("payload", "history_base"); kind {
+		case "session_meta":
+			// The file that it continues has been edited too, so its rows lie elsewhere.
+			if offset, ok := offsetOf(base, ref.Root.Path, r.Store.Path); ok {
+				line = kit.SetField(line, strconv.AppendInt(nil, offset, 10), "payload", "history_base", "end_byte_offset")
+			}
+			return kit.MoveField(r, kit.SetField(line, jsonv.Quote(provider), "payload", "model_provider"), "payload", "cwd")
+		case "turn_context":
+			return kit.MoveField(r, line, "payload", "cwd")
+		}
+		return line
+	}}, err
+}
+
+// offsetOf returns where the history that base refers to ends, in the first of the roots that has its file.
+func offsetOf(base jsonv.Value, roots ...string) (offset int64, found bool) {
+	if !base.Has() {
+		return 0, false
+	}
+	var all []rollout
+	for _, root := range roots {
+		all = append(all, rollouts(new(kit.Scan), root)...)
+	}
+	i := slices.IndexFunc(all, func(file rollout) bool { return file.id == base.Str("thread_id") })
+	if i < 0 || !strings.HasSuffix(all[i].Name, ".jsonl") {
+		return 0, false
+	}
+	file, err := kit.Open(all[i].Path)
+	if err != nil {
+		return 0, false
+	}
+	defer file.Close()
+	for lines, count := bufio.NewReader(file), int64(0); ; count++ {
+		line, err := lines.ReadBytes('\n')
+		if err != nil || cmp.Or(jsonv.Of(line).Int("ordinal"), count) >= base.Int("end_ordinal_exclusive") {
+			return offset, true
+		}
+		offset += int64(len(line))
+	}
+}
