@@ -72,11 +72,10 @@ func writeTokens(out *strings.Builder, code, name string) {
 	}
 }
 
-// Diff returns a block of changed lines.
-func Diff(lines []highlight.DiffLine) string {
+// Diff returns a block of changed lines. They are highlighted as those of file until they name another.
+func Diff(lines []highlight.DiffLine, file string) string {
 	classes := map[highlight.Change]string{highlight.Same: "same", highlight.Added: "added", highlight.Removed: "removed", highlight.Gap: "gap", highlight.File: "file"}
 	var out strings.Builder
-	var file string
 	out.WriteString(`<pre class="diff"><code>`)
 	for _, line := range lines {
 		if out.WriteString(`<span class="line ` + classes[line.Change] + `">`); line.Change == highlight.File {
@@ -102,7 +101,7 @@ func (nodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 		code, language := string(n.Lines().Value(source)), string(n.(*ast.FencedCodeBlock).Language(source))
 		block := Code(code, language)
 		if language == "diff" {
-			block = Diff(diffLines(code))
+			block = Diff(diffLines(code), "")
 		}
 		_, err := w.WriteString(block)
 		return ast.WalkContinue, err

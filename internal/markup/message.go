@@ -95,7 +95,7 @@ func call(m session.Message) string {
 	var indented bytes.Buffer
 	edits := highlight.Edits(m.Tool)
 	if edits != nil {
-		out.WriteString(Diff(edits))
+		out.WriteString(Diff(edits, cmp.Or(m.Tool.Files...)))
 	} else if json.Unmarshal(m.Tool.Input, &fields) != nil {
 		return Code(present.Safe(m.Text), "")
 	} else if command := shellCommand(fields); command != "" {

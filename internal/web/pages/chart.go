@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/skein-cli/skein"
@@ -18,6 +19,7 @@ const (
 	// maxBars keeps one session with a wild date from stretching a chart.
 	maxBars   = 120
 	maxLabels = 5
+	maxSeries = 7
 	gridLines = 4
 	// otherHue is the grey of the series that did not get a colour of their own.
 	otherHue = hues - 1
@@ -42,7 +44,9 @@ var (
 	}
 	tokenMeasure = measure{
 		"Tokens", func(s skein.Spending) float64 { return float64(cmp.Or(s.Usage, &session.Usage{}).Total()) },
-		func(n float64) string { return present.Count(int64(n)) },
+		func(n float64) string {
+			return strings.NewReplacer(".00k", "k", ".0k", "k", ".00M", "M", ".0M", "M", ".00B", "B", ".0B", "B").Replace(present.Count(int64(n)))
+		},
 	}
 )
 
@@ -85,7 +89,7 @@ func (p *pages) legend(usage *skein.UsageReport, by skein.Grouping) (legend []se
 		}
 	}
 	keys := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b)) })
-	for _, key := range keys[:min(len(keys), otherHue)] {
+	for _, key := range keys[:min(len(keys), maxSeries)] {
 		s := series{key: key, Label: present.Line(key)}
 		if by == skein.ByAgent {
 			s.Label, s.Hue = p.badge(key).Title, p.badge(key).Hue%otherHue
@@ -95,7 +99,7 @@ func (p *pages) legend(usage *skein.UsageReport, by skein.Grouping) (legend []se
 		}
 		legend = append(legend, s)
 	}
-	if len(keys) > otherHue {
+	if len(keys) > maxSeries {
 		legend = append(legend, series{Label: "Others", Hue: otherHue})
 	}
 	return legend

@@ -19,7 +19,7 @@ import (
 )
 
 // hues is the number of colours in the style sheet's palette.
-const hues = 8
+const hues = 12
 
 // functions are what templates can call.
 func (p *pages) functions() template.FuncMap {

@@ -4,6 +4,7 @@ package pages
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"fmt"
 	"html/template"
@@ -69,10 +70,11 @@ func (p *pages) serve(handle func(*request) error) http.HandlerFunc {
 			return
 		}
 		failure := envelope.Fail(err).Error
+		titles := map[skein.Code]string{skein.CodeNotFound: "Not found", skein.CodeAmbiguous: "Which session?"}
 		content := struct {
 			frame
 			Error *skein.Error
-		}{p.frame(r, "error", http.StatusText(api.Status(err))), failure}
+		}{p.frame(r, "error", cmp.Or(titles[failure.Code], "That did not work")), failure}
 		if err := p.write(w, api.Status(err), "error", content); err != nil {
 			api.WriteError(w, err)
 		}

@@ -123,6 +123,7 @@ func (p *pages) find(r *request) (*results, error) {
 func (f *results) addRows(byTime bool) {
 	last := ""
 	for _, s := range f.Sessions {
+		s.Matches = slices.CompactFunc(s.Matches, func(a, b session.Match) bool { return a.Snippet == b.Snippet })
 		name := title(s)
 		next := row{Session: s, Heading: marked(name, skein.Highlights(name, f.Marks, true)), Link: link(s.ID)}
 		if len(s.Matches) > 0 {

@@ -48,6 +48,7 @@ export class Outline {
     if (!link || link.hasAttribute("aria-current")) return;
     this.list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     link.setAttribute("aria-current", "true");
-    this.list.scrollTop = (link.parentElement?.offsetTop ?? 0) - this.list.clientHeight / 2;
+    // It must not move from under the pointer.
+    if (!this.list.matches(":hover")) this.list.scrollTop = link.offsetTop - this.list.clientHeight / 2;
   }
 }

@@ -9,6 +9,7 @@ import { Outline } from "./outline.js";
 
 /** Within this many pixels of the end, the page moves with new messages. */
 const followMargin = 160;
+const titleHeight = 70;
 
 const isAtEnd = () => document.documentElement.scrollHeight - scrollY - innerHeight < followMargin;
 const scrollToEnd = () => scrollTo(0, document.documentElement.scrollHeight);
@@ -30,13 +31,18 @@ function reopen(at) {
   location.replace(url);
 }
 
+/** @param {Element} element */
+function unfoldAround(element) {
+  for (let fold = element.parentElement?.closest("details"); fold; fold = fold.parentElement?.closest("details")) fold.open = true;
+}
+
 /**
  * Unfolds what hides a message, and makes it the current one.
  * @param {HTMLElement} message
  * @param {ScrollLogicalPosition} block
  */
 function select(message, block) {
-  for (let fold = message.parentElement?.closest("details"); fold; fold = fold.parentElement?.closest("details")) fold.open = true;
+  unfoldAround(message);
   document.querySelector(".current")?.classList.remove("current");
   message.classList.add("current");
   (findAll(":scope > summary", message)[0] ?? message).focus({ preventScroll: true });
@@ -48,10 +54,11 @@ function land(message) {
   if (message instanceof HTMLDetailsElement) message.open = true;
   select(message, "start");
   const hit = message.querySelector("mark");
-  const scrolls = hit?.closest("pre");
-  if (hit && (hit.getBoundingClientRect().bottom > Math.min(innerHeight, scrolls?.getBoundingClientRect().bottom ?? innerHeight))) {
-    hit.scrollIntoView({ block: "center" });
-  }
+  if (!hit) return;
+  unfoldAround(hit);
+  message.querySelector(".unfold")?.setAttribute("open", "");
+  const box = hit.getBoundingClientRect();
+  if (document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2) !== hit) hit.scrollIntoView({ block: "center", inline: "center" });
 }
 
 export function startReader() {
@@ -75,6 +82,7 @@ export function startReader() {
   history.scrollRestoration = at === "0" ? "auto" : "manual";
   landOnFragment();
   addEventListener("hashchange", landOnFragment);
+  addEventListener("scroll", () => document.body.classList.toggle("scrolled", scrollY > titleHeight));
   messages.growOnScroll();
   outline.load().catch(report);
   handleLinks();

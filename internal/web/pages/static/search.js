@@ -98,5 +98,5 @@ export function startSearch() {
     await load(titles().length);
   }, 1000));
   awaitEnd();
-  if (!location.search && matchMedia("(hover: hover)").matches) input.focus();
+  if (!location.search && !matchMedia("(pointer: coarse)").matches) input.focus();
 }

@@ -1,0 +1,172 @@
+package web_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+)
+
+// browser is a headless Chromium that has followed a site's login link.
+type browser struct {
+	t    testing.TB
+	ctx  context.Context
+	base string
+
+	mutex sync.Mutex
+	// problems are the console's errors, and requests to anywhere but the site.
+	problems []string
+}
+
+func findBrowser(t testing.TB) string {
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("SKEIN_TEST_BROWSER") != "" {
+		t.Fatal("SKEIN_TEST_BROWSER is set, but there is no chromium on PATH")
+	}
+	t.Skip("there is no chromium on PATH")
+	return ""
+}
+
+func browse(t testing.TB, s *site) *browser {
+	b := launch(t, s.URL())
+	b.open(strings.TrimPrefix(s.LoginURL(), s.URL()))
+	return b
+}
+
+func launch(t testing.TB, base string) *browser {
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(findBrowser(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.WindowSize(1280, 800),
+		chromedp.NoInheritEnv, chromedp.Env("HOME="+t.TempDir(), "PATH="+os.Getenv("PATH")), chromedp.StartTimeout(patience),
+	}
+	for _, flag := range []string{"disable-quic", "disable-background-networking", "disable-component-update", "disable-sync", "disable-dev-shm-usage"} {
+		options = append(options, chromedp.Flag(flag, true))
+	}
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	b := &browser{t: t, ctx: ctx, base: base}
+	t.Cleanup(func() {
+		closeTab()
+		stop()
+		equal(t, "the browser's problems", b.takeProblems(), "[]")
+	})
+	check(t, chromedp.Do(ctx))
+	console, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
+	go func() {
+		for message, err := range console {
+			if err == nil && (message.Type == "error" || message.Exception != nil) {
+				b.note(message.Text)
+			}
+		}
+	}()
+	go func() {
+		for e, err := range requests {
+			if err == nil && !strings.HasPrefix(e.Request.URL, base+"/") && !strings.HasPrefix(e.Request.URL, "data:") {
+				b.note("requested " + e.Request.URL)
+			}
+		}
+	}()
+	return b
+}
+
+func (b *browser) note(problem string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.problems = append(b.problems, problem)
+}
+
+func (b *browser) takeProblems() (problems []string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	problems, b.problems = b.problems, nil
+	return problems
+}
+
+// expectRefusals accepts the console's report of this many failed requests.
+func (b *browser) expectRefusals(count int, status string) {
+	b.t.Helper()
+	var problems []string
+	eventually(b.t, "the console", func() bool {
+		problems = append(problems, b.takeProblems()...)
+		return len(problems) >= count
+	})
+	for _, problem := range problems {
+		if !strings.Contains(problem, "status of "+status) {
+			b.note(problem)
+		}
+	}
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	check(b.t, chromedp.Do(ctx, steps...))
+}
+
+func (b *browser) open(path string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(b.base + path))
+	b.await(`ready()`, true)
+}
+
+func (b *browser) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys)) }
+
+func (b *browser) click(selector string) { b.t.Helper(); b.do(chromedp.Click(chromedp.CSS(selector))) }
+
+// helpers are what the tests' expressions can call.
+const helpers = `
+	const $ = (selector) => document.querySelector(selector), all = (selector) => [...document.querySelectorAll(selector)];
+	const texts = (selector) => all(selector).map((element) => element.textContent.trim()).join("|");
+	const ready = () => "ready" in document.body.dataset;
+	const seen = (selector) => {
+		const element = $(selector), box = element.getBoundingClientRect();
+		return element.checkVisibility() && element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + Math.min(box.height / 2, 20)));
+	};`
+
+func (b *browser) value(expression string) string {
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	got, err := chromedp.Run(ctx, chromedp.Evaluate[string]("(async () => {"+helpers+"return String(await ("+expression+"))})()", chromedp.EvalAwaitPromise))
+	if err != nil {
+		return err.Error()
+	}
+	return got
+}
+
+// await waits until an expression has a value.
+func (b *browser) await(expression string, want any) {
+	b.t.Helper()
+	deadline := time.Now().Add(patience)
+	for got := b.value(expression); got != fmt.Sprint(want); got = b.value(expression) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("%s\n got %.500s\nwant %v\n  at %s", expression, got, want, b.value("location"))
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// watchClipboard makes what the page copies readable as the expression "copied".
+func (b *browser) watchClipboard() {
+	b.value(`navigator.clipboard.writeText = async (text) => { window.copied = text }`)
+}
+
+// onEveryPage runs a script before each page's own.
+func (b *browser) onEveryPage(script string) {
+	_, err := chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
+	check(b.t, err)
+}
