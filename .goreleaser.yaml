@@ -22,7 +22,7 @@ archives:
     wrap_in_directory: true
     files:
       - LICENSE
-      - README*
+      - README.md
       - docs
       - skills
       - { src: build/completions/*, dst: completions }
@@ -48,6 +48,7 @@ nfpms:
       - { src: build/completions/_skein, dst: /usr/share/zsh/vendor-completions/_skein }
       - { src: build/completions/skein.fish, dst: /usr/share/fish/vendor_completions.d/skein.fish }
       - { src: LICENSE, dst: /usr/share/doc/skein/copyright }
+      - { src: README.md, dst: /usr/share/doc/skein/README.md }
       - { src: build/THIRD_PARTY_LICENSES, dst: /usr/share/doc/skein/THIRD_PARTY_LICENSES }
       - { src: docs, dst: /usr/share/doc/skein/docs, type: tree }
       - { src: skills, dst: /usr/share/doc/skein/skills, type: tree }

@@ -20,4 +20,9 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: 1.26.x
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - name: Let bubblewrap and Chromium make their sandboxes
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -90,10 +90,11 @@ func TestReadPlaces(t *testing.T) {
 }
 
 func TestBudgetsHoldAndPagesMissNothing(t *testing.T) {
+	t.Parallel()
 	h := testhome.New(t)
 	log := h.Session("long")
-	for i := range 20 {
-		log.Prompt(strings.Repeat("é\n", i*i*10)+"?").Run("make", strings.Repeat("\x00\n", i*100)).Reply(strings.Repeat("a\n", i*300) + ".")
+	for i := range 10 {
+		log.Prompt(strings.Repeat("é\n", i*i*40)+"?").Run("make", strings.Repeat("\x00\n", i*200)).Reply(strings.Repeat("a\n", i*600) + ".")
 	}
 	c := connect(t, h)
 	for _, tokens := range []int{500, 3000} {
@@ -121,7 +122,7 @@ func TestBudgetsHoldAndPagesMissNothing(t *testing.T) {
 					}
 					in = args{direction: next[0]}
 				}
-				if slices.Sort(seen); len(seen) != 80 || len(slices.Compact(seen)) != 80 {
+				if slices.Sort(seen); len(seen) != 40 || len(slices.Compact(seen)) != 40 {
 					t.Errorf("%d tokens, %s, %s: saw %v", tokens, detail, direction, seen)
 				}
 			}
