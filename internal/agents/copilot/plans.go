@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"strconv"
+	"strings"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
