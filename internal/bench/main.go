@@ -2,7 +2,7 @@
 // tables of docs/performance.md. Times are given in scans: one scan is ripgrep
 // reading the same corpus in the same run, so the figures carry across machines.
 //
-//	go run ./internal/bench [-sessions 2000] [-dir DIR] [-large] [-ccusage PROGRAM]
+//	go run ./internal/bench [-sessions 2000] [-dir DIR] [-large] [-hub] [-ccusage PROGRAM]
 package main
 
 import (
@@ -32,6 +32,7 @@ type bench struct {
 	binary, home, state string
 	truth               truth
 	runs                int
+	vars                []string
 }
 
 func main() {
@@ -45,6 +46,7 @@ func main() {
 	large := flag.Bool("large", false, "also measure ten times the sessions, and one 2 GB transcript (needs 14 GB of disk)")
 	ccusage := flag.String("ccusage", "", "the ccusage program, to compare usage with")
 	misses := flag.Bool("misses", false, "measure only the ranking, and name the queries that miss")
+	hub := flag.Bool("hub", false, "measure only the hub, under .ci/postgres; with -large, also ten machines' sessions")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -56,6 +58,12 @@ func main() {
 	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 
 	b := newBench(binary, *dir, *sessions, *runs)
+	if *hub {
+		if b.pushing(); *large {
+			newBench(binary, *dir, *sessions*hubMachines, *runs).sharing(*dir)
+		}
+		return
+	}
 	if *misses {
 		b.ranking(true)
 		return

@@ -13,10 +13,10 @@ import (
 )
 
 func (b *bench) environ() []string {
-	return []string{
+	return append([]string{
 		"HOME=" + b.home, "PATH=" + os.Getenv("PATH"), "TZ=UTC",
 		"SKEIN_CONFIG_DIR=" + b.state, "SKEIN_CACHE_DIR=" + filepath.Join(b.state, "cache"), "SKEIN_DATA_DIR=" + filepath.Join(b.state, "data"),
-	}
+	}, b.vars...)
 }
 
 func (b *bench) command(program string, args ...string) *exec.Cmd {

@@ -56,17 +56,21 @@ type machine struct {
 }
 
 func newMachine(t *testing.T, installed ...realAgent) *machine {
+	return newMachineWith(t, "src/shop api", installed...)
+}
+
+func newMachineWith(t *testing.T, project string, installed ...realAgent) *machine {
 	// It goes with the sandbox: an agent's helpers can still be writing here when a test ends.
 	home, err := os.MkdirTemp("/home", "dev")
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := &machine{T: t, home: home, project: filepath.Join(home, "src", "shop api"), model: new(mockmodel.Model)}
+	m := &machine{T: t, home: home, project: filepath.Join(home, project), model: new(mockmodel.Model)}
 	server := httptest.NewServer(m.model)
 	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
 	m.env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color", "LANG=C.UTF-8", "SHELL=/bin/bash"}
 	fill := strings.NewReplacer("$URL", server.URL, "$PROJECT", m.project).Replace
-	m.write("src/shop api/README.md", "A shop.\n")
+	m.write(project+"/README.md", "A shop.\n")
 	for _, a := range installed {
 		for _, pair := range a.env {
 			m.env = append(m.env, fill(pair))
@@ -106,6 +110,7 @@ type result struct {
 	Messages []session.Message
 	Job      skein.Job
 	Method   skein.HandoffMethod
+	Outcome  string
 }
 
 // try runs skein with --json.

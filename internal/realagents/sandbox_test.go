@@ -72,6 +72,7 @@ func runSandboxed() error {
 		box.mounts = append(box.mounts, "--ro-bind", dir, inside)
 		box.path = append(box.path, filepath.Join(inside, "node_modules", cmp.Or(a.bin, ".bin")))
 	}
+	box.withPostgres()
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/skein-cli/skein/internal/jsonv"
 )
 
+// Relocate also names this machine's provider, since Codex refuses one that is not configured.
 func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
 	ref := r.Target.Ref
 	logs := append(strings.FieldsFunc(ref.Data[keyEarlier], func(c rune) bool { return c == 0 }), ref.Path)
@@ -21,15 +22,17 @@ func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
 	provider, err := modelProvider(r.Store.Path)
 	return agent.Relocation{Logs: logs, Edit: func(line []byte) []byte {
 		row := jsonv.Of(line)
-		switch kind, base := row.Str("type"), row.Get("payload", "history_base"); kind {
-		case "session_meta":
+		switch kind, base := row.Str("type"), row.Get("payload", "history_base"); {
+		case kind == "session_meta":
 			// The file that it continues has been edited too, so its rows lie elsewhere.
 			if offset, ok := offsetOf(base, ref.Root.Path, r.Store.Path); ok {
 				line = kit.SetField(line, strconv.AppendInt(nil, offset, 10), "payload", "history_base", "end_byte_offset")
 			}
-			return kit.MoveField(r, kit.SetField(line, jsonv.Quote(provider), "payload", "model_provider"), "payload", "cwd")
-		case "turn_context":
-			return kit.MoveField(r, line, "payload", "cwd")
+			return kit.MoveField(r, kit.SetField(line, jsonv.Quote(provider), "payload", "model_provider"), "payload")
+		case kind == "turn_context":
+			return kit.MoveField(r, line, "payload")
+		case row.Has("payload", "thread_settings"):
+			return kit.MoveField(r, kit.SetField(line, jsonv.Quote(provider), "payload", "thread_settings", "model_provider_id"), "payload")
 		}
 		return line
 	}}, err

@@ -19,17 +19,28 @@ func SetField(line, value []byte, keys ...string) []byte {
 	return slices.Concat(line[:start], value, line[end:])
 }
 
-// MoveField returns a line of JSON in which the directory at keys has moved with its session.
-func MoveField(r agent.RelocateRequest, line []byte, keys ...string) []byte {
-	dir := jsonv.Of(line).Str(keys...)
-	if moved := Moved(r, dir); moved != dir {
-		return SetField(line, jsonv.Quote(moved), keys...)
+// MoveField returns a line of JSON in which the paths at or below keys have moved with their session.
+func MoveField(r agent.RelocateRequest, line []byte, keys ...string) (edited []byte) {
+	copied := 0
+	var walk func(jsonv.Value)
+	walk = func(v jsonv.Value) {
+		if dir := v.Str(); v.IsString() && moved(r, dir) != dir {
+			start, end := v.Range()
+			edited, copied = slices.Concat(edited, line[copied:start], jsonv.Quote(moved(r, dir))), end
+		}
+		for item := range v.Items() {
+			walk(item)
+		}
+		for _, field := range v.Fields() {
+			walk(field)
+		}
 	}
-	return line
+	walk(jsonv.Of(line).Get(keys...))
+	return append(edited, line[copied:]...)
 }
 
-// Moved returns where a directory is once its session has moved. One outside the session's stays.
-func Moved(r agent.RelocateRequest, dir string) string {
+// moved returns where a path is once its session has moved. One outside the session's stays.
+func moved(r agent.RelocateRequest, dir string) string {
 	rest, ok := strings.CutPrefix(dir, r.From)
 	if !ok || r.From == "" || r.From == r.To || rest != "" && rest[0] != '/' && rest[0] != '\\' {
 		return dir
