@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -163,10 +162,4 @@ func (b *browser) await(expression string, want any) {
 // watchClipboard makes what the page copies readable as the expression "copied".
 func (b *browser) watchClipboard() {
 	b.value(`navigator.clipboard.writeText = async (text) => { window.copied = text }`)
-}
-
-// onEveryPage runs a script before each page's own.
-func (b *browser) onEveryPage(script string) {
-	_, err := chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
-	check(b.t, err)
 }

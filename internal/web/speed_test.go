@@ -1,3 +1,5 @@
+//go:build unix
+
 package web_test
 
 import (
@@ -11,10 +13,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 	"unicode"
 
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/skein-cli/skein"
@@ -47,15 +51,19 @@ func BenchmarkServe(b *testing.B) {
 	ids, queries := sample(b, c)
 	s := serve(b, c, web.Options{})
 
-	b.Run("Search", func(b *testing.B) {
-		var times []time.Duration
-		for b.Loop() {
-			for _, query := range queries {
-				times = append(times, s.timed(b, "/api/v1/search?q="+url.QueryEscape(query)))
+	words := slices.DeleteFunc(slices.Clone(queries), func(query string) bool { return query[0] == '"' })
+	for name, queries := range map[string][]string{"Words": words, "WordsAndPhrases": queries} {
+		b.Run("Search/"+name, func(b *testing.B) {
+			var times []time.Duration
+			for b.Loop() {
+				for _, query := range queries {
+					times = append(times, s.timed(b, "/api/v1/search?q="+url.QueryEscape(query)))
+				}
 			}
-		}
-		report(b, times)
-	})
+			report(b, times)
+		})
+		b.Run("MixedWhileAppending/"+name, func(b *testing.B) { mixedLoad(b, s, growing, ids, queries) })
+	}
 	b.Run("Typing", func(b *testing.B) {
 		var times []time.Duration
 		for b.Loop() {
@@ -75,7 +83,6 @@ func BenchmarkServe(b *testing.B) {
 		}
 		report(b, times)
 	})
-	b.Run("MixedWhileAppending", func(b *testing.B) { mixedLoad(b, s, growing, ids, queries) })
 }
 
 // sample returns some sessions, and one to three words from a message of each; every fourth query is a phrase.
@@ -122,15 +129,16 @@ func mixedLoad(b *testing.B, s *site, growing *testhome.Log, ids, queries []stri
 	var times, lags []time.Duration
 	var mutex sync.Mutex
 	var took time.Duration
+	cpuBefore := cpuTime(b)
 	for b.Loop() {
 		var all sync.WaitGroup
 		began := time.Now()
 		all.Go(func() {
 			for time.Since(began) < loadTime {
-				word := fmt.Sprint("appended", len(lags), "x")
+				word := fmt.Sprintf("appended%dx", time.Now().UnixNano())
 				growing.Prompt(word).Run("make test", strings.Repeat("ok  a package\n", 100)).Reply("done")
 				written := time.Now()
-				for s.call("GET /api/v1/search?q="+word).at("result.sessions.0.matches.0.snippet") != word {
+				for s.call("GET /api/v1/sessions?q="+word).at("result.total") != "1" {
 					time.Sleep(5 * time.Millisecond)
 				}
 				lags = append(lags, time.Since(written))
@@ -156,6 +164,7 @@ func mixedLoad(b *testing.B, s *site, growing *testhome.Log, ids, queries []stri
 	}
 	report(b, times)
 	b.ReportMetric(float64(len(times))/took.Seconds(), "requests/s")
+	b.ReportMetric(1000*(cpuTime(b)-cpuBefore).Seconds()/float64(len(times)), "cpu-ms/request")
 	b.ReportMetric(percentile(lags, 95), "ms-p95-until-found")
 }
 
@@ -195,6 +204,13 @@ func BenchmarkOpenLongSession(b *testing.B) {
 	})
 }
 
+// cpuTime is what the process has used, which other work on the machine changes little.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 func percentile(times []time.Duration, n int) (milliseconds float64) {
 	slices.Sort(times)
 	return times[len(times)*n/100].Seconds() * 1000
@@ -204,4 +220,10 @@ func report(b *testing.B, times []time.Duration) {
 	b.ReportMetric(percentile(times, 50), "ms-p50")
 	b.ReportMetric(percentile(times, 95), "ms-p95")
 	b.ReportMetric(0, "ns/op")
+}
+
+// onEveryPage runs a script before each page's own.
+func (b *browser) onEveryPage(script string) {
+	_, err := chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
+	check(b.t, err)
 }

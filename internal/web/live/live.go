@@ -3,6 +3,7 @@ package live
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -30,6 +31,8 @@ type Index struct {
 	built    chan struct{}
 	stopping <-chan struct{}
 	stopped  sync.WaitGroup
+	// searches holds a value for each search under way.
+	searches chan struct{}
 
 	mutex       sync.Mutex
 	watching    bool
@@ -43,6 +46,7 @@ func Start(ctx context.Context, c *skein.Client, frozen bool) *Index {
 	x := &Index{
 		client: c, reader: c.WithoutRefresh(), frozen: frozen, started: time.Now(),
 		built: make(chan struct{}), stopping: ctx.Done(), subscribers: map[*Subscription]bool{},
+		searches: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 	}
 	if !frozen {
 		x.stopped.Go(func() { x.watch(ctx) })
@@ -90,6 +94,18 @@ func (x *Index) setWatching(on bool) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	x.watching = on
+}
+
+// Search is the library's, from the index as it is, a few at a time. A flood of searches then waits
+// without holding memory or starving the watch, and one that is given up meanwhile costs nothing.
+func (x *Index) Search(ctx context.Context, o skein.ListOptions) (*skein.SessionList, error) {
+	select {
+	case x.searches <- struct{}{}:
+		defer func() { <-x.searches }()
+		return x.reader.Search(ctx, o)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // View is a client that answers from a current index.

@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"net/http"
 	"path"
+	"slices"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/skein-cli/skein/internal/envelope"
 	"github.com/skein-cli/skein/internal/markup"
@@ -29,29 +31,37 @@ func styles(names ...string) []byte {
 	return all
 }
 
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return base64.StdEncoding.EncodeToString(sum[:])
+// assets are the files that pages load. Their folder is named after their content, so browsers need ask only once.
+type assets struct {
+	folder string
+	files  map[string][]byte
 }
 
-func assets() http.HandlerFunc {
-	style := styles("frame", "search", "reader", "dashboard")
+func newAssets() *assets {
+	a := &assets{files: map[string][]byte{"skein.css": styles("frame", "search", "reader", "dashboard")}}
+	all := slices.Clone(a.files["skein.css"])
+	entries, _ := staticFiles.ReadDir("static") // they are embedded
+	for _, e := range entries {
+		a.files[e.Name()], _ = staticFiles.ReadFile("static/" + e.Name())
+		all = append(all, a.files[e.Name()]...)
+	}
+	a.folder = fmt.Sprintf("/static/%.6x/", sha256.Sum256(all))
+	return a
+}
+
+func (a *assets) link(name string) string { return a.folder + name }
+
+func (a *assets) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	name := strings.TrimPrefix(r.URL.Path, a.folder)
+	if a.files[name] == nil {
+		http.NotFound(w, r)
+		return
+	}
 	// The system's own table is not to be trusted: Windows can call a script text/plain.
 	mediaTypes := map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
-	return func(w http.ResponseWriter, r *http.Request) {
-		name := r.PathValue("name")
-		data, err := staticFiles.ReadFile("static/" + name)
-		if name == "skein.css" {
-			data = style
-		} else if err != nil {
-			http.NotFound(w, r)
-			return
-		}
-		w.Header().Set("Content-Type", mediaTypes[path.Ext(name)])
-		w.Header().Set("Cache-Control", "private, no-cache")
-		w.Header().Set("ETag", `"`+digest(data)+`"`)
-		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(data))
-	}
+	w.Header().Set("Content-Type", mediaTypes[path.Ext(name)])
+	w.Header().Set("Cache-Control", "private, max-age=31536000, immutable")
+	_, _ = w.Write(a.files[name])
 }
 
 var refusal = sync.OnceValue(func() *template.Template {
@@ -63,7 +73,8 @@ var refusal = sync.OnceValue(func() *template.Template {
 func Refuse(w http.ResponseWriter, err error, next string, tried bool) {
 	// The style is in the page, since the style sheet too needs the token.
 	style, status := bytes.ReplaceAll(styles("frame"), []byte("\r"), nil), api.Status(err)
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'sha256-"+digest(style)+"'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	digest := sha256.Sum256(style)
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'sha256-"+base64.StdEncoding.EncodeToString(digest[:])+"'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
 	_ = refusal().ExecuteTemplate(w, "refusal", map[string]any{

@@ -26,11 +26,12 @@ type pages struct {
 	home      string
 	agents    []skein.Agent
 	templates *template.Template
+	assets    *assets
 }
 
 // New returns the handler of the UI, which shows the folder home as ~. It checks no credentials.
 func New(index *live.Index, home string) http.Handler {
-	p := &pages{index: index, home: home, agents: index.Client().Agents()}
+	p := &pages{index: index, home: home, agents: index.Client().Agents(), assets: newAssets()}
 	p.templates = template.Must(template.New("").Funcs(p.functions()).ParseFS(templateFiles, "templates/*.html"))
 	mux := http.NewServeMux()
 	for route, handle := range map[string]func(*request) error{
@@ -48,7 +49,7 @@ func New(index *live.Index, home string) http.Handler {
 		mux.Handle(route, p.serve(handle))
 	}
 	mux.HandleFunc("GET /changes", p.changes)
-	mux.Handle("GET /static/{name}", assets())
+	mux.Handle("GET /static/", p.assets)
 	return mux
 }
 

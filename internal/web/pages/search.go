@@ -98,7 +98,7 @@ func (p *pages) find(r *request) (*results, error) {
 		}
 	}
 	// The typed words come last, so that the last of them counts as unfinished.
-	list, err := r.view.Search(r.Context(), skein.ListOptions{
+	list, err := p.index.Search(r.Context(), skein.ListOptions{
 		Query: strings.Join(append(parts, found.Query), " "), Typing: true, Offset: offset, Limit: max(limit, pageOfResults),
 	})
 	if found.Problem = queryProblem(err); found.Problem != nil {

@@ -20,6 +20,9 @@ const (
 	leadMessages, leadTokens = 30, 12_000
 )
 
+// outlineGroup is the number of turns that a browser lays out together; the style sheet has their height.
+const outlineGroup = 100
+
 // reading is what a request says about how to show a session.
 type reading struct {
 	*skein.SessionInfo
@@ -177,8 +180,11 @@ func (p *pages) outline(r *request) error {
 	if err != nil {
 		return err
 	}
-	page.Messages = slices.DeleteFunc(page.Messages, func(m session.Message) bool { return !m.IsPrompt() })
-	return p.render(r, "outline", part{reading: g, Page: page})
+	prompts := slices.DeleteFunc(page.Messages, func(m session.Message) bool { return !m.IsPrompt() })
+	return p.render(r, "outline", struct {
+		reading
+		Groups [][]session.Message
+	}{g, slices.Collect(slices.Chunk(prompts, outlineGroup))})
 }
 
 // wholeText gives a message that its page shortened.

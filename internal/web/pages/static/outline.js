@@ -25,10 +25,7 @@ export class Outline {
   }
 
   async load() {
-    const part = await fetchPart(this.list.dataset.source ?? "", "ol");
-    const items = document.createRange();
-    items.selectNodeContents(part);
-    this.list.replaceChildren(items.extractContents());
+    this.list.replaceChildren(await fetchPart(this.list.dataset.source ?? "", ".turns"));
     this.links = findAll("a", this.list);
     this.mark();
   }
@@ -49,6 +46,7 @@ export class Outline {
     this.list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     link.setAttribute("aria-current", "true");
     // It must not move from under the pointer.
-    if (!this.list.matches(":hover")) this.list.scrollTop = link.offsetTop - this.list.clientHeight / 2;
+    if (this.list.matches(":hover")) return;
+    this.list.scrollTop += link.getBoundingClientRect().top - this.list.getBoundingClientRect().top - this.list.clientHeight / 2;
   }
 }

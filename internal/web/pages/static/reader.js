@@ -83,11 +83,15 @@ export function startReader() {
   landOnFragment();
   addEventListener("hashchange", landOnFragment);
   addEventListener("scroll", () => document.body.classList.toggle("scrolled", scrollY > titleHeight));
-  messages.growOnScroll();
-  outline.load().catch(report);
   handleLinks();
   bindMovement(messages, outline, current);
-  follow(id, messages, outline, new Heading(page, api));
+  const heading = new Heading(page, api);
+  // What is not on screen waits until what is has been painted.
+  requestAnimationFrame(() => setTimeout(() => {
+    messages.growOnScroll();
+    outline.load().catch(report);
+    follow(id, messages, outline, heading);
+  }));
 }
 
 /** A link to a message that is on the page needs no new one. */
