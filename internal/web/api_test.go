@@ -64,6 +64,7 @@ func TestBadRequestsGetTheCommandLinesCodes(t *testing.T) {
 		equal(t, route[:min(len(route), 60)], []any{got.failure(), got.at("ok"), got.at("schema_version"), got.at("error.message") != ""}, []any{want, false, 1, true})
 	}
 	equal(t, "a large body", s.call(`PUT /api/v1/sessions/race/name {"name": "`+strings.Repeat("a", 1<<20)+`"}`).failure(), "413 INVALID_ARGUMENT")
+	equal(t, "a form", s.call("PUT /api/v1/sessions/race/name name=x", "Content-Type", "application/x-www-form-urlencoded").failure(), "415 INVALID_ARGUMENT")
 	equal(t, "large headers", s.call("GET /api/v1/sessions", "X-Padding", strings.Repeat("a", 80<<10)).status, 431)
 }
 

@@ -23,7 +23,7 @@ type listener struct {
 
 func (s *site) listen(query string, headers ...string) *listener {
 	ctx, hangUp := context.WithTimeout(s.t.Context(), 2*patience)
-	response, err := s.http.Do(s.request("GET /api/v1/events"+query, headers...).WithContext(ctx)) //nolint:bodyclose // it is with the test
+	response, err := s.http.Do(s.request("GET /api/v1/events"+query, headers...).WithContext(ctx))
 	check(s.t, err)
 	s.t.Cleanup(func() { hangUp(); response.Body.Close() })
 	equal(s.t, "the stream", []any{response.StatusCode, response.Header.Get("Content-Type")}, "[200 text/event-stream]")

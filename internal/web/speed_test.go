@@ -62,7 +62,6 @@ func BenchmarkServe(b *testing.B) {
 			}
 			report(b, times)
 		})
-		b.Run("MixedWhileAppending/"+name, func(b *testing.B) { mixedLoad(b, s, growing, ids, queries) })
 	}
 	b.Run("Typing", func(b *testing.B) {
 		var times []time.Duration
@@ -83,6 +82,10 @@ func BenchmarkServe(b *testing.B) {
 		}
 		report(b, times)
 	})
+	// A search costs many times what any other request does, so its share decides the rate.
+	for _, oneIn := range []int{20, 5} {
+		b.Run(fmt.Sprint("MixedWhileAppending/OneSearchIn", oneIn), func(b *testing.B) { mixedLoad(b, s, growing, ids, queries, oneIn) })
+	}
 }
 
 // sample returns some sessions, and one to three words from a message of each; every fourth query is a phrase.
@@ -125,7 +128,7 @@ func (s *site) timed(b *testing.B, path string) time.Duration {
 }
 
 // mixedLoad reports the rate at which requests were answered, and how long an append took to be found meanwhile.
-func mixedLoad(b *testing.B, s *site, growing *testhome.Log, ids, queries []string) {
+func mixedLoad(b *testing.B, s *site, growing *testhome.Log, ids, queries []string, oneSearchIn int) {
 	var times, lags []time.Duration
 	var mutex sync.Mutex
 	var took time.Duration
@@ -146,11 +149,11 @@ func mixedLoad(b *testing.B, s *site, growing *testhome.Log, ids, queries []stri
 			}
 		})
 		for n := range int(loadTime.Seconds() * requestRate) {
-			due, id := began.Add(time.Duration(n)*time.Second/requestRate), url.PathEscape(ids[n/5%len(ids)])
-			path := []string{
-				"/sessions", "/sessions/" + id, "/sessions/" + id + "/messages?limit=50", "/sessions/growing/messages?anchor=tail&limit=20",
-				"/search?q=" + url.QueryEscape(queries[n/5%len(queries)]),
-			}[n%5]
+			due, id := began.Add(time.Duration(n)*time.Second/requestRate), url.PathEscape(ids[n/4%len(ids)])
+			path := []string{"/sessions/growing/messages?anchor=tail&limit=20", "/sessions", "/sessions/" + id, "/sessions/" + id + "/messages?limit=50"}[n%4]
+			if n%oneSearchIn == 0 {
+				path = "/search?q=" + url.QueryEscape(queries[n/oneSearchIn%len(queries)])
+			}
 			time.Sleep(time.Until(due))
 			all.Go(func() {
 				s.timed(b, "/api/v1"+path)

@@ -91,5 +91,9 @@ func requestFailure(status int, message string, causes ...error) huma.StatusErro
 	if status == http.StatusUnprocessableEntity {
 		status = http.StatusBadRequest
 	}
-	return &failure{envelope.Fail(invalid(message, "See "+Prefix+"/openapi.json.")), status}
+	suggestion := "See " + Prefix + "/openapi.json."
+	if status == http.StatusUnsupportedMediaType {
+		suggestion = "Send the header Content-Type: application/json."
+	}
+	return &failure{envelope.Fail(invalid(message, suggestion)), status}
 }
