@@ -31,7 +31,7 @@ type HubStatus struct {
 	Meta    Meta   `json:"-"`
 }
 
-// HubMachine is a machine that has pushed.
+// HubMachine is a machine that has sessions on the hub.
 type HubMachine struct {
 	Name string `json:"name"`
 	// Role is the one that may change its sessions.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
@@ -85,7 +84,8 @@ func (c *Client) HubPush(ctx context.Context, o HubPushOptions) (result *HubPush
 			pushed, err = h.Push(ctx, push)
 		}
 		if err == nil {
-			result = v.reportPush(push, pushed, excluded, o.DryRun)
+			result = v.reportPush(push, pushed, len(excluded), o.DryRun)
+			v.warnOfExcluded(slices.DeleteFunc(excluded, func(row *catalog.Row) bool { return !pushed.Has(row.Identity()) }), excludes)
 		}
 		return hubFailure(err)
 	})
@@ -141,10 +141,10 @@ func (v *view) nativeOf(top *catalog.Row) *hub.Native {
 	return n
 }
 
-func (v *view) reportPush(push *hub.Push, pushed *hub.Pushed, excluded []*catalog.Row, dryRun bool) *HubPushResult {
+func (v *view) reportPush(push *hub.Push, pushed *hub.Pushed, excluded int, dryRun bool) *HubPushResult {
 	result := &HubPushResult{
 		Machine: push.Machine, Pushed: len(pushed.Texts), NativeCopies: pushed.NativeCopies, Unchanged: pushed.Unchanged,
-		Excluded: len(excluded), Removed: pushed.Removed, Bytes: pushed.Bytes, Redacted: push.Redact,
+		Excluded: excluded, Removed: pushed.Removed, Bytes: pushed.Bytes, Redacted: push.Redact,
 	}
 	if dryRun {
 		result.NativeCopies, result.Sessions = len(pushed.Natives), []session.Session{}
@@ -160,13 +160,17 @@ func (v *view) reportPush(push *hub.Push, pushed *hub.Pushed, excluded []*catalo
 			v.meta.warn(Warning{Agent: id.Agent, Message: "no native copy of " + id.NativeID + " was sent: " + problem.Error()})
 		}
 	}
-	if left := slices.DeleteFunc(excluded, func(row *catalog.Row) bool { return !pushed.Has(row.Identity()) }); len(left) > 0 {
-		filter := "dir:" + left[0].Cwd
-		if strings.Contains(filter, " ") {
-			filter = `dir:"` + left[0].Cwd + `"`
-		}
-		v.meta.warn(Warning{Message: fmt.Sprintf("the hub still has %s pushed earlier; run: skein hub remove --query %s",
-			present.Plural(len(left), "excluded session"), present.ShellWord(filter))})
-	}
 	return result
+}
+
+// warnOfExcluded names the way to remove what was pushed before it was excluded.
+func (v *view) warnOfExcluded(left []*catalog.Row, excludes func(dir string) bool) {
+	if len(left) == 0 {
+		return
+	}
+	what := present.ShellWord(left[0].Top().ID())
+	if dir := left[0].Cwd; excludes(dir) {
+		what = "--query " + present.ShellWord(`dir:"`+dir+`"`)
+	}
+	v.meta.warn(Warning{Message: fmt.Sprintf("the hub still has %s pushed earlier; run: skein hub remove %s", present.Plural(len(left), "excluded session"), what)})
 }

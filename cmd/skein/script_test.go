@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/skein-cli/skein/internal/testhome"
 )
 
 func TestMain(m *testing.M) {
@@ -30,17 +32,21 @@ func standIn() {
 }
 
 // TestScripts runs each file in testdata/script as a terminal session, with $WORK/home as HOME.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
+
+func TestHubScript(t *testing.T) { runScripts(t, "testdata/hub", testhome.NewHub(t).Vars("")...) }
+
+func runScripts(t *testing.T, dir string, vars ...string) {
 	agents, err := filepath.Abs("../../internal/agents")
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
-			env.Vars = append(env.Vars, "HOME="+home, "USERPROFILE="+home, "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+			env.Vars = append(append(env.Vars, vars...), "HOME="+home, "USERPROFILE="+home, "TZ=UTC", "GORACE=atexit_sleep_ms=0")
 			return os.MkdirAll(home, 0o700)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -220,9 +220,12 @@ func TestExcludedProjectsAreNeverSent(t *testing.T) {
 		equal(t, id+" is stored", strings.Contains(stored(t, hub), "about"+id), false)
 	}
 	configure(m, `exclude = ["/src/shop"]`)
-	equal(t, "warnings", m.Push(text).Meta.Warnings, "[the hub still has 1 excluded session pushed earlier; run: skein hub remove --query dir:/src/shop]")
+	equal(t, "warnings", m.Push(text).Meta.Warnings, `[the hub still has 1 excluded session pushed earlier; run: skein hub remove --query 'dir:"/src/shop"']`)
+	_, err := m.Client().HubRemove(t.Context(), skein.HubRemoveOptions{Query: `dir:"/src/shop"`})
+	check(t, err)
+	equal(t, "warnings after that", m.Push(text).Meta.Warnings, "[]")
 	configure(m, `exclude = ["src/[x"]`)
-	_, err := m.Client().HubPush(t.Context(), text)
+	_, err = m.Client().HubPush(t.Context(), text)
 	wantCode(t, err, skein.CodeInvalidConfig, "config.toml:2")
 }
 

@@ -16,7 +16,7 @@ type Status struct {
 	Machines  []Machine
 }
 
-// Machine is one that has pushed.
+// Machine is one that has sessions on the hub.
 type Machine struct {
 	Name, Role string
 	Changed    time.Time
@@ -36,7 +36,7 @@ func (v *View) Status() (Status, error) {
 	}
 	var m Machine
 	err = v.each(`SELECT name, owner::text, changed, count(n.session), count(*) FILTER (WHERE NOT redacted)
-		FROM skein.machines m LEFT JOIN skein.sessions s ON s.machine = m.id LEFT JOIN skein.natives n ON n.session = s.id GROUP BY m.id ORDER BY name`,
+		FROM skein.machines m JOIN skein.sessions s ON s.machine = m.id LEFT JOIN skein.natives n ON n.session = s.id GROUP BY m.id ORDER BY name`,
 		nil, []any{&m.Name, &m.Role, &m.Changed, &m.NativeCopies, &m.Unredacted}, func() error {
 			s.Machines = append(s.Machines, m)
 			return nil

@@ -34,8 +34,9 @@ func (h *Hub) connectWriting(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A laptop that falls asleep in mid-push must not hold its lock for hours.
-	err = c.exec(ctx, `SET idle_session_timeout = '10min'; SET idle_in_transaction_session_timeout = '10min'; SET jit = off`)
+	// A laptop that falls asleep in mid-push must not hold its lock for hours, and a plan
+	// made while the tables were small must not scan them for the rest of a first push.
+	err = c.exec(ctx, `SET idle_session_timeout = '10min'; SET idle_in_transaction_session_timeout = '10min'; SET jit = off; SET enable_seqscan = off`)
 	if c.patience *= writerPatience; err == nil || hasState(err, "42704") { // an old server, which migrate names
 		err = c.migrate(ctx)
 	}
