@@ -33,9 +33,10 @@ func (s *server) caller(ctx context.Context, call *sdk.CallToolParamsRaw) string
 		}
 	}
 	// The environment is that of the server's start, and an agent may since have closed that session for a new one.
+	// One that is missing or empty is only now being written.
 	started := c.CallerID()
 	if started != "" {
-		if info, err := c.Get(ctx, started); err != nil || info.Session.Status != session.StatusIdle {
+		if info, err := c.Get(ctx, started); err != nil || info.Session.TurnCount == 0 || info.Session.Status != session.StatusIdle {
 			return started
 		}
 	}

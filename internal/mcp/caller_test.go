@@ -47,3 +47,11 @@ func TestTheCallersSessionIsLeftOut(t *testing.T) {
 		})
 	}
 }
+
+func TestACallerThatHasWrittenNothingYetIsLeftOut(t *testing.T) {
+	h := testhome.New(t)
+	h.Session("earlier").Prompt("The quokka is slow.")
+	h.Session("own").Title("Just begun")
+	h.Vars = []string{"CLAUDE_CODE_SESSION_ID=own"}
+	connect(t, h).call("search_sessions", args{"query": "quokka"}, "Your own session, claude:own, is left out.")
+}
