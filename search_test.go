@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/internal/testhome"
@@ -20,6 +21,7 @@ func TestSearchFindsTextHoweverItIsWritten(t *testing.T) {
 	h := testhome.New(t)
 	h.Session("code").Prompt("start").Reply("call getRefreshTokenAsync in auth/session_store.go, then parseHTTPHeader for the userID field")
 	h.Session("cpp").Prompt("start").Reply("port it to C++ with foo-bar, a:b and NOT this; see https://example.com/x?y=1 => done --force")
+	h.Session("long").Prompt("start").Reply("shouldFailWhenTheCartIsEmptyAndTheBuyerHasSignedOutOfTheShop")
 	h.Session("c").Prompt("start").Reply("plain C, bar before foo")
 	h.Session("cjk").Prompt("start").Reply("请修复数据库连接的retryLimit问题 🎉")
 	h.Session("accents").Prompt("start").Reply("Le RÉSUMÉ de la Straße, cafe\u0301")
@@ -29,7 +31,8 @@ func TestSearchFindsTextHoweverItIsWritten(t *testing.T) {
 		"token": "code", "refreshtoken": "code", "RefreshTokenAsync": "code", "GETREFRESHTOKENASYNC": "code", "store": "code",
 		"session_store.go": "code", "http": "code", "header": "code", "refre*": "code", "refre": "", `"ID field"`: "code", `"for the user"`: "code",
 		"C++": "cpp", "foo-bar": "cpp", "a:b": "cpp", "NOT": "cpp", "https://example.com/x?y=1": "cpp", "=>": "cpp", "--force": "cpp", `"port it`: "cpp",
-		"foo bar": "c cpp", `"bar before"`: "c", `"before bar"`: "", "foo -plain": "cpp", `foo -"foo bar"`: "c", "is:plain": "", "(": "", `"`: "accents c cjk code cpp output",
+		"foo bar": "c cpp", `"bar before"`: "c", `"before bar"`: "", "foo -plain": "cpp", `foo -"foo bar"`: "c", "is:plain": "", "(": "", `"`: "accents c cjk code cpp long output",
+		"CartIsEmpty": "long", "signedout": "long", "CartIsSigned": "",
 		"数据": "cjk", "据数": "", "limit": "cjk", "的retry": "cjk", "🎉": "cjk",
 		"resume": "accents", "strasse": "accents", "café": "accents",
 		"econnrefused": "output", "404": "output", "3f9a1c0": "output", "lint": "output", "lastword": "output",
@@ -45,7 +48,7 @@ func sorted(ids string) string { return strings.Join(slices.Sorted(strings.Field
 func TestSearchAgreesWithReadingEverything(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(7, 7))
-	vocabulary := strings.Fields("a I of the ID get user token Token userID getUser getUserID aToken HTTPServer x1 42 v2Beta é École naïve 数 据 库 İx ﬁn " + strings.Repeat("long", 14))
+	vocabulary := strings.Fields("a I of the to ID x1ID toA with withUser users get user token Token userID getUser getUserID aToken HTTPServer x1 42 v2Beta é École naïve 数 据 库 İx ﬁn " + strings.Repeat("long", 14))
 	separators := []string{" ", " ", " ", "_", ".", "\n", "/", ", ", ""}
 	sentence := func(n int) string {
 		var b strings.Builder
@@ -66,22 +69,34 @@ func TestSearchAgreesWithReadingEverything(t *testing.T) {
 	c := h.Client()
 	testhome.Found(t, c, "")
 	hits := 0
-	for range 500 {
+	for range 1000 {
 		text := texts[fmt.Sprintf("s%02d", random.IntN(len(texts)))]
 		spans := skein.Highlights(text, strings.Join(vocabulary, " "), false)
 		if len(spans) == 0 {
 			continue
 		}
 		i := random.IntN(len(spans))
-		query := `"` + text[spans[i][0]:spans[min(len(spans)-1, i+random.IntN(3))][1]] + `"`
+		query := `"` + text[spans[i][0]:spans[min(len(spans)-1, i+random.IntN(5))][1]] + `"`
+		cut := len(query) - 1 - random.IntN(12)
+		// As a prefix, userID would have to find the three parts user, I and Dof, which is a documented limit.
+		typing := cut > 1 && utf8.RuneStart(query[cut]) && random.IntN(3) == 0 && !strings.Contains(query, "userID")
+		if typing {
+			query = query[:cut]
+		}
 		var want []string
 		for id, text := range texts {
-			if len(skein.Highlights(text, query, false)) > 0 {
+			if len(skein.Highlights(text, query, typing)) > 0 {
 				want = append(want, id)
 			}
 		}
 		hits += len(want)
-		testhome.Equal(t, query, sorted(testhome.Found(t, c.WithoutRefresh(), query)), sorted(strings.Join(want, " ")))
+		list, err := c.WithoutRefresh().List(t.Context(), skein.ListOptions{Query: query, Typing: typing})
+		testhome.Check(t, err)
+		var got []string
+		for _, s := range list.Sessions {
+			got = append(got, s.NativeID)
+		}
+		testhome.Equal(t, query, slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 	}
 	if hits < 500 {
 		t.Errorf("only %d hits were compared", hits)

@@ -95,9 +95,12 @@ func (b *Builder) Add(field Field, text string) {
 			b.seen = append(b.seen, s.term)
 		}
 		if pairs.set(tail, s.head); (tail|s.head)&hasShortPart != 0 {
-			pairs.addShort(tail, s.head)
+			pairs.setShort(tail, s.head)
 		}
-		pairs.set(lastTwo, s.head)
+		if lastTwo != 0 {
+			pairs.set(lastTwo, s.head)
+			pairs.setShort(lastTwo, s.head)
+		}
 		tail, lastTwo = s.tail, joined(tail, s.tail)
 	}
 	b.ends[doc-1] = len(b.seen)

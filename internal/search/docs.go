@@ -123,7 +123,7 @@ func (r *run) lookUp() (err error) {
 		}
 		if previous != nil {
 			last := previous.Pattern.Pieces[len(previous.Pattern.Pieces)-1]
-			if t.follows, err = r.pairMarks(postings.Pairs(last.Text, q.Pattern.Pieces[0].Text, false, false)); err != nil {
+			if t.follows, err = r.pairMarks(postings.Pairs(false, false, last.Text, q.Pattern.Pieces[0].Text)); err != nil {
 				return err
 			}
 		}
@@ -144,9 +144,9 @@ func (r *run) patternMarks(p words.Pattern) (marks, error) {
 		if all.keep(m); i == 0 || last && p.Prefix && !postings.CanPairPrefix(piece.Text) {
 			continue
 		}
-		needed := [][]postings.Pair{postings.Pairs(p.Pieces[i-1].Text, piece.Text, i == 1, last)}
+		needed := [][]postings.Pair{postings.Pairs(i == 1, last, p.Pieces[i-1].Text, piece.Text)}
 		if i > 1 {
-			needed = append(needed, postings.Across(p.Pieces[i-2].Text, p.Pieces[i-1].Text, piece.Text, i == 2, last))
+			needed = append(needed, postings.Pairs(i == 2, last, p.Pieces[i-2].Text, p.Pieces[i-1].Text, piece.Text))
 		}
 		for _, pairs := range needed {
 			if m, err = r.pairMarks(pairs); err != nil {

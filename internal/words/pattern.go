@@ -21,8 +21,8 @@ type Pattern struct {
 // Piece is one folded word of a pattern.
 type Piece struct {
 	Text string
-	// Parts are set for an identifier of three parts or more, which the index
-	// knows only by them when it lies inside a longer one.
+	// Parts are set for an identifier of three parts or more. They are its parts two
+	// by two, which is all that the index knows it by when it lies inside a longer one.
 	Parts []string
 }
 
@@ -34,8 +34,8 @@ func Compile(text string, prefix bool) Pattern {
 		word := text[start:end]
 		piece := Piece{Text: string(Fold(nil, word))}
 		if bounds := Parts(nil, word); len(bounds) > 3 {
-			for i := range len(bounds) - 1 {
-				piece.Parts = append(piece.Parts, string(Fold(nil, word[bounds[i]:bounds[i+1]])))
+			for i := range len(bounds) - 2 {
+				piece.Parts = append(piece.Parts, string(Fold(nil, word[bounds[i]:bounds[i+2]])))
 			}
 		}
 		if last = end; piece.Text != "" {

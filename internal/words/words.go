@@ -13,8 +13,8 @@ import (
 // MaxTerm is the length in bytes at which an indexed term is cut.
 const MaxTerm = 48
 
-// maxJoined is the most parts that a word can have and still be indexed by pairs of them; more is a blob.
-const maxJoined = 8
+// A word of more than blobParts parts that average under blobPartSize bytes is a blob, and is not indexed by pairs of them.
+const blobParts, blobPartSize = 12, 3
 
 type class uint8
 
@@ -167,9 +167,10 @@ func Terms(word string, emit func(stretch string)) {
 	var room [16]int
 	bounds := Parts(room[:0], word)
 	parts := len(bounds) - 1
+	isBlob := parts > blobParts && len(word) < parts*blobPartSize
 	for i := 0; parts > 1 && i < parts; i++ {
 		emit(word[bounds[i]:bounds[i+1]])
-		if parts > 2 && parts <= maxJoined && i+1 < parts {
+		if parts > 2 && !isBlob && i+1 < parts {
 			emit(word[bounds[i]:bounds[i+2]])
 		}
 	}
