@@ -120,6 +120,9 @@ func newEnv(o Options) (agent.Env, error) {
 // that keeps the index fresh by itself. It shares everything with c, and needs no Close.
 func (c *Client) WithoutRefresh() *Client { return &Client{shared: c.shared, noRefresh: true} }
 
+// withRefresh returns a client that sees the stores as they are, as every change must.
+func (c *Client) withRefresh() *Client { return &Client{shared: c.shared} }
+
 // ReadOnly reports whether the options or the configuration forbid changes.
 func (c *Client) ReadOnly() bool { return c.options.ReadOnly || c.config.ReadOnly || c.OnHub() }
 

@@ -1,10 +1,13 @@
 package skein
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/native"
 )
 
 // Code names a kind of failure. It is an error itself, so that
@@ -58,6 +61,28 @@ func planError(err error) error {
 		return &Error{Code: CodeUnsupportedOperation, Message: refusal.Reason, Suggestion: refusal.Suggestion}
 	}
 	return err
+}
+
+// failure gives an error from changing a store or the data folder its code and the next thing to try.
+func failure(action string, err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if known, ok := errors.AsType[*Error](planError(err)); ok {
+		return known
+	}
+	e := &Error{Code: CodeFailed, Message: "cannot " + action + ": " + err.Error(), Suggestion: "Deal with the cause and run the same command again."}
+	switch {
+	case errors.Is(err, native.ErrChanged):
+		e.Code, e.Suggestion = CodeSessionOpen, "Close the session in its agent and try again."
+	case errors.Is(err, native.ErrEmpty):
+		e.Code, e.Suggestion = CodeUnsupportedOperation, "Save its text with: skein export ID"
+	case errors.Is(err, native.ErrOccupied):
+		e.Code, e.Suggestion = CodeOccupied, "skein never overwrites. Move or delete what is there, and try again."
+	case errors.Is(err, fs.ErrPermission):
+		e.Suggestion = "Check who owns that path, and run the same command again."
+	}
+	return e
 }
 
 // Meta says how complete an answer is.

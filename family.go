@@ -2,8 +2,6 @@ package skein
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -19,9 +17,6 @@ import (
 const vaultPatience = 10 * time.Minute
 
 func (c *Client) vault() *vault.Vault { return &vault.Vault{Dir: c.dirs.Data, Home: c.env.Home} }
-
-// withRefresh returns a client that sees the stores as they are, as every change must.
-func (c *Client) withRefresh() *Client { return &Client{shared: c.shared} }
 
 // family is a session and its subagents as their agent has them: what one native copy holds.
 type family struct {
@@ -103,25 +98,3 @@ func (c *Client) infoOf(ctx context.Context, identity index.Identity) (*SessionI
 }
 
 func idOf(identity index.Identity) string { return identity.Agent + ":" + identity.NativeID }
-
-// failure gives an error from changing a store or the data folder its code and the next thing to try.
-func failure(action string, err error) error {
-	if err == nil || errors.Is(err, context.Canceled) {
-		return err
-	}
-	if known, ok := errors.AsType[*Error](planError(err)); ok {
-		return known
-	}
-	e := &Error{Code: CodeFailed, Message: "cannot " + action + ": " + err.Error(), Suggestion: "Deal with the cause and run the same command again."}
-	switch {
-	case errors.Is(err, native.ErrChanged):
-		e.Code, e.Suggestion = CodeSessionOpen, "Close the session in its agent and try again."
-	case errors.Is(err, native.ErrEmpty):
-		e.Code, e.Suggestion = CodeUnsupportedOperation, "Save its text with: skein export ID"
-	case errors.Is(err, native.ErrOccupied):
-		e.Code, e.Suggestion = CodeOccupied, "skein never overwrites. Move or delete what is there, and try again."
-	case errors.Is(err, fs.ErrPermission):
-		e.Suggestion = "Check who owns that path, and run the same command again."
-	}
-	return e
-}

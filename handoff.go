@@ -73,7 +73,7 @@ type HandoffResult struct {
 // Handoff makes a session in another agent that continues this one, and returns the
 // command that opens it. Secrets are redacted and the source is not changed.
 func (c *Client) Handoff(ctx context.Context, id string, o HandoffOptions) (*HandoffResult, error) {
-	return c.handOff(ctx, c.refreshing(), id, o)
+	return c.handOff(ctx, c.withRefresh(), id, o)
 }
 
 // handOff continues a session of source on this machine.
@@ -88,7 +88,7 @@ func (c *Client) handOff(ctx context.Context, source *Client, id string, o Hando
 	if err != nil {
 		return nil, err
 	}
-	h := &handoff{client: c.refreshing(), HandoffOptions: o, to: to}
+	h := &handoff{client: c.withRefresh(), HandoffOptions: o, to: to}
 	if err := h.gather(ctx, source, id); err != nil {
 		return nil, err
 	}

@@ -126,7 +126,7 @@ func (c *Client) WaitJob(ctx context.Context, jobID string) (*JobResult, error) 
 	}
 	result := &JobResult{Job: record.Job, Messages: []session.Message{}}
 	if record.Job.Status == JobCompleted {
-		page, err := c.refreshing().Read(ctx, *record.Job.SessionID, ReadOptions{After: strconv.Itoa(max(0, record.First-1)), Before: strconv.Itoa(record.Last + 1), Anchor: AnchorHead})
+		page, err := c.withRefresh().Read(ctx, *record.Job.SessionID, ReadOptions{After: strconv.Itoa(max(0, record.First-1)), Before: strconv.Itoa(record.Last + 1), Anchor: AnchorHead})
 		switch {
 		case errors.Is(err, CodeNotFound):
 			result.Meta.warn(Warning{Message: err.Error()})

@@ -29,18 +29,12 @@ func (e Expiry) String() string {
 		e.Agent, present.Plural(e.Sessions, "session"), e.Days, e.Setting)
 }
 
-// retentionReader is an adapter that can tell what its agent's clean-up is set to.
-type retentionReader interface {
-	// RetentionDays returns 0 if the clean-up is off, and false if the default applies.
-	RetentionDays(root agent.Root) (days int, set bool)
-}
-
 // retentionDays returns the age at which an agent erases the sessions under a root; 0 for never.
 func retentionDays(a *registry.Agent, root string) int {
 	if a.Retention == nil {
 		return 0
 	}
-	if reader, ok := a.Adapter.(retentionReader); ok {
+	if reader, ok := a.Adapter.(agent.RetentionReader); ok {
 		if days, set := reader.RetentionDays(agent.Root{Path: root}); set {
 			return days
 		}

@@ -68,7 +68,7 @@ func (c *Client) send(ctx context.Context, id string, o SendOptions, ahead []job
 	if err := cmp.Or(o.check(id), c.mayChange("send")); err != nil {
 		return nil, nil, err
 	}
-	c = c.refreshing()
+	c = c.withRefresh()
 	limited, stop := withTimeout(ctx, o.Timeout)
 	defer stop()
 	if id != "" && !o.Fork {
@@ -94,9 +94,6 @@ func (c *Client) send(ctx context.Context, id string, o SendOptions, ahead []job
 	result, err = c.confirm(ctx, t, out)
 	return result, out, err
 }
-
-// refreshing returns a client that looks at the stores, as anything must that acts on them.
-func (c *Client) refreshing() *Client { return &Client{shared: c.shared} }
 
 func (o SendOptions) check(id string) error {
 	switch {

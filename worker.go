@@ -62,7 +62,7 @@ func (c *Client) StartJob(ctx context.Context, id string, o SendOptions) (*JobRe
 	if err := cmp.Or(o.check(id), c.mayChange("send")); err != nil {
 		return nil, err
 	}
-	t, err := c.refreshing().readyTurn(ctx, id, o)
+	t, err := c.withRefresh().readyTurn(ctx, id, o)
 	if err == nil {
 		err = c.checkTurn(ctx, t)
 	}

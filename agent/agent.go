@@ -2,7 +2,7 @@
 //
 // An [Adapter] describes its agent, lists sessions cheaply and reads one into a
 // [Sink]. Everything else is an optional interface ([Resumer], [Sender],
-// [Importer], [Owner], [Relocator], [LiveLister], [Witnesser]) that returns a plan as data:
+// [Importer], [Owner], [LiveLister] and a few for special cases) that returns a plan as data:
 // an adapter never writes to a store and never starts the agent.
 //
 // Package agenttest holds the conformance suite.
@@ -69,12 +69,6 @@ type Info struct {
 	Recorded string
 	// Notes says, in a sentence or two, what a user would not expect.
 	Notes string
-}
-
-// Retention describes an agent's own clean-up.
-type Retention struct {
-	Days    int    // the default age at which a session is erased
-	Setting string // the setting that changes it, and its file
 }
 
 // Root is one place where an agent keeps sessions.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/durable"
 	"github.com/skein-cli/skein/internal/sqlite"
@@ -156,7 +157,7 @@ func (r *restorer) rowsOf(t Table) (rows []kit.Row, _ error) {
 		for i := range min(len(chunk), len(columns)) {
 			row[columns[i]] = chunk[i]
 		}
-		if renewer, ok := r.Renewer.(RowRenewer); ok {
+		if renewer, ok := r.Renewer.(agent.RowRenewer); ok {
 			renewer.RenewRow(t.Name, row)
 		}
 		rows = append(rows, row)

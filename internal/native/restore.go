@@ -14,27 +14,16 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/durable"
 )
-
-// FileRenewer is an adapter whose agent judges a session's age by what its main file says.
-// Every restored file has a fresh modification time, which is all that others need.
-type FileRenewer interface {
-	// RenewFile returns the file with its last activity set to now.
-	RenewFile(name string, data []byte) []byte
-}
-
-// RowRenewer is the same for an agent that judges by its rows.
-type RowRenewer interface {
-	RenewRow(table string, row map[string]any)
-}
 
 // RestoreOptions adjust [Copy.Restore].
 type RestoreOptions struct {
 	// InPlace reports whether the agent has a member already, so that what lies in its place is no obstacle.
 	InPlace func(Member) bool
-	// Renewer is a [FileRenewer] or [RowRenewer] if the session is old enough to be erased again.
+	// Renewer is a [agent.FileRenewer] or [agent.RowRenewer] if the session is old enough to be erased again.
 	Renewer any
 }
 
@@ -239,7 +228,7 @@ func (r *restorer) file(f File, isMain bool) error {
 		return r.root.Symlink(f.Link, f.Path)
 	}
 	fill := func(w io.Writer) error { return r.unpack(w, f.Data) }
-	if renewer, ok := r.Renewer.(FileRenewer); ok && isMain {
+	if renewer, ok := r.Renewer.(agent.FileRenewer); ok && isMain {
 		data, err := r.bytes(f.Data)
 		if err != nil {
 			return err
