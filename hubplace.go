@@ -129,7 +129,7 @@ func (s *staging) adopt(foreign *native.Copy, cwd string, data *os.File) (_ *nat
 		return nil, "", err
 	}
 	inside, err := filepath.Rel(scratch, manifest.Origin)
-	if err != nil || !filepath.IsLocal(inside) {
+	if err != nil || !filepath.IsLocal(inside) || manifest.IsEmpty() {
 		return nil, "", &agent.Unsupported{Reason: "a session of " + s.agent.Title + " has parts outside the agent's own folder"}
 	}
 	return manifest, filepath.Join(base, inside), nil

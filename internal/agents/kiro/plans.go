@@ -75,8 +75,13 @@ func (a adapter) Holdings(ctx context.Context, t agent.Target) (held agent.Holdi
 		return held, nil
 	}
 	home, database := a.home().Path, a.database().Path
-	if t.Ref.Root.Profile != "" {
-		home, database = t.Ref.Root.Path, databaseOf(t.Ref.Root)
+	switch root := t.Ref.Root; {
+	case root.Profile != "":
+		home, database = root.Path, databaseOf(root)
+	case root.Kind == layoutDatabase:
+		database = root.Path
+	default:
+		home = root.Path
 	}
 	dir := filepath.Join(home, "sessions", "cli")
 	if stem := filepath.Join(dir, t.ID); filepath.Dir(stem) == dir && kit.Exists(stem+".jsonl") {
