@@ -40,7 +40,9 @@ func Status(err error) int {
 		return http.StatusUnprocessableEntity
 	case CodeTooManyStreams:
 		return http.StatusTooManyRequests
-	case skein.CodeAgentFailed, skein.CodeUnconfirmed:
+	case skein.CodeHubUnavailable:
+		return http.StatusServiceUnavailable
+	case skein.CodeAgentFailed, skein.CodeUnconfirmed, skein.CodeHubRefused, skein.CodeHubIncompatible:
 		return http.StatusBadGateway
 	case skein.CodeTimeout:
 		return http.StatusGatewayTimeout

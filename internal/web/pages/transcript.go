@@ -154,7 +154,9 @@ type heading struct {
 
 func (p *pages) headingOf(r *request, g reading) heading {
 	h := heading{reading: g, Facts: present.Facts(g.Session, p.home, time.Now()), ReadOnly: r.view.ReadOnly()}
-	if plan, err := r.view.PlanResume(r.Context(), g.Session.ID, skein.ResumeOptions{Preview: true}); err != nil {
+	if r.view.OnHub() {
+		h.Resume = "skein hub pull " + present.ShellWord(g.Session.ID)
+	} else if plan, err := r.view.PlanResume(r.Context(), g.Session.ID, skein.ResumeOptions{Preview: true}); err != nil {
 		h.NoResume = err.Error()
 	} else {
 		h.Resume = plan.String()
