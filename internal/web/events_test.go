@@ -104,3 +104,16 @@ func TestShutdownEndsStreams(t *testing.T) {
 	_, err := io.ReadAll(l.lines)
 	equal(t, "the stream's end", err, nil)
 }
+
+func TestStreamsAreLimitedAndFreed(t *testing.T) {
+	t.Parallel()
+	h, _ := shop(t)
+	s := serve(t, h.Client(), web.Options{})
+	var last *listener
+	for range 32 {
+		last = s.listen("?id=cart")
+	}
+	equal(t, "one too many", s.call("GET /api/v1/events?id=none").failure(), "429 TOO_MANY_STREAMS")
+	last.hangUp()
+	eventually(t, "room for another", func() bool { return s.call("GET /api/v1/events?id=none").failure() == "404 SESSION_NOT_FOUND" })
+}

@@ -23,6 +23,7 @@ func cookieName(r *http.Request) string { return "skein_" + (&url.URL{Host: r.Ho
 // login trades the link's key, or the token itself, for a cookie.
 func (g *guard) login(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, api.MaxBody)
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readPatience)) // this server's connections have deadlines
 	if given := strings.TrimSpace(r.FormValue("token")); !same(given, g.browserKey) && !same(given, g.token) {
 		refuse(w, r, &skein.Error{Code: api.CodeUnauthorized, Message: "that token or link is not this server's", Suggestion: "Each start of skein serve prints a new one, unless SKEIN_TOKEN is set."})
 		return

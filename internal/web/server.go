@@ -17,8 +17,12 @@ import (
 	"github.com/skein-cli/skein/internal/web/pages"
 )
 
-// grace is how long requests get to finish at a shutdown, and then to notice that they are cancelled.
-const grace = 3 * time.Second
+const (
+	// grace is how long requests get to finish at a shutdown. They get twice that to notice that they are cancelled.
+	grace = 3 * time.Second
+	// readPatience is how long someone who has shown no token may take to send a request.
+	readPatience = 10 * time.Second
+)
 
 // Options configure a [Server].
 type Options struct {
@@ -96,7 +100,7 @@ func (s *Server) Serve(ctx context.Context, c *skein.Client) error {
 			}
 		})),
 		BaseContext:       func(net.Listener) context.Context { return requests },
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: readPatience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(s.listener) }()

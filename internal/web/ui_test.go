@@ -56,6 +56,8 @@ func TestBrowserReadsATranscript(t *testing.T) {
 	b.await(`texts("#outline a")`, "Fix the token refresh race|Does this picture match?")
 
 	b.watchClipboard()
+	b.value(`($("#m6 pre").dispatchEvent(new Event("pointerover", {bubbles: true})), $("#m6 .copy").click())`)
+	b.await(`copied`, "func Renew() {}")
 	b.press("jjo")
 	b.await(`[$(".current").id, seen("#m3")]`, "m2,true")
 	b.press("l")

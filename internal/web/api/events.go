@@ -16,7 +16,7 @@ import (
 )
 
 // maxStreams bounds the open event streams, since each has a watch of its own.
-const maxStreams = 64
+const maxStreams = 32
 
 type eventsInput struct {
 	ID          string   `query:"id" doc:"The one session to watch."`

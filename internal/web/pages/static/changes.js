@@ -4,6 +4,7 @@ import { find } from "./dom.js";
 
 /** An agent that exits changes no store, and ages grow by themselves. */
 const tickTime = 30_000;
+const partialTime = 1000;
 
 /**
  * Calls back when any session may have changed, with what happened to the followed one:
@@ -34,5 +35,7 @@ export function onChange(callback, id = "") {
     if (source) source.onerror = null;
   });
   setInterval(() => !document.hidden && offline.hidden && callback("appended"), tickTime);
+  // The first refresh has nothing to report until it ends, but there is more to show all the time.
+  setInterval(() => !document.hidden && offline.hidden && document.querySelector(".partial") && callback(""), partialTime);
   listen();
 }

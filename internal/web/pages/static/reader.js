@@ -84,6 +84,7 @@ export function startReader() {
   addEventListener("hashchange", landOnFragment);
   addEventListener("scroll", () => document.body.classList.toggle("scrolled", scrollY > titleHeight));
   handleLinks();
+  offerToCopyCode(messages.list);
   bindMovement(messages, outline, current);
   const heading = new Heading(page, api);
   // What is not on screen waits until what is has been painted.
@@ -92,6 +93,20 @@ export function startReader() {
     outline.load().catch(report);
     follow(id, messages, outline, heading);
   }));
+}
+
+/**
+ * Gives a block of code its button when it is first pointed at.
+ * @param {HTMLElement} list
+ */
+function offerToCopyCode(list) {
+  list.addEventListener("pointerover", (event) => {
+    const code = event.target instanceof Element && event.target.closest("pre:not(.diff)")?.querySelector("code:only-child");
+    if (!code) return;
+    const button = Object.assign(document.createElement("button"), { className: "copy", type: "button", ariaLabel: "Copy" });
+    button.addEventListener("click", () => copy(code.textContent?.replace(/\n$/, "") ?? "", "text"));
+    code.before(button);
+  });
 }
 
 /** A link to a message that is on the page needs no new one. */

@@ -6,6 +6,8 @@ import { bind } from "./keys.js";
 
 /** Browsers limit how often a page may change its address. */
 const addressRest = 150;
+/** A list that has been scrolled beyond this many rows is left as it is. */
+const mostFollowed = 200;
 
 export function startSearch() {
   const form = find("#search", HTMLFormElement);
@@ -95,7 +97,7 @@ export function startSearch() {
 
   onChange(paced(async () => {
     await typed;
-    await load(titles().length);
+    if (titles().length <= mostFollowed) await load(titles().length);
   }, 1000));
   awaitEnd();
   if (!location.search && !matchMedia("(pointer: coarse)").matches) input.focus();
