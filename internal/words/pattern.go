@@ -1,7 +1,6 @@
 package words
 
 import (
-	"bytes"
 	"encoding/binary"
 	"strings"
 	"unicode/utf8"
@@ -128,14 +127,14 @@ func (f *Finder) Find(spans []Span, p *Pattern, limit int) []Span {
 	}
 	// A phrase often starts with a word that is everywhere, and lacks a later one.
 	for i := 1; i < len(p.Pieces) && len(f.wide) == 0; i++ {
-		if !bytes.Contains(f.lower, []byte(p.Pieces[i].Text)) {
+		if indexOf(f.lower, p.Pieces[i].Text) < 0 {
 			return spans
 		}
 	}
-	wide, search := f.wide, []byte(needle)
+	wide := f.wide
 	for at, hit := 0, -1; len(spans) < limit && needle != ""; {
 		if hit < at {
-			if hit = bytes.Index(f.lower[at:], search); hit < 0 {
+			if hit = indexOf(f.lower[at:], needle); hit < 0 {
 				hit = len(f.text)
 			} else {
 				hit += at
