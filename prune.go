@@ -42,6 +42,10 @@ func (c *Client) PlanPrune(ctx context.Context, o PruneOptions) (*DeletePlan, er
 	if o.OlderThan < time.Hour {
 		return nil, &Error{Code: CodeInvalidArgument, Message: "prune needs an age of at least an hour", Suggestion: "Give one such as 90d, 6mo or 1y."}
 	}
+	// As text, -is:stared would exclude nothing; and a bare dir:, from an unset variable, would narrow nothing.
+	if part := query.Mistyped(o.Query); part != "" {
+		return nil, &Error{Code: CodeInvalidArgument, Message: `"` + part + `" is not a filter`, Suggestion: "Correct it, or put it in double quotes to find it as text."}
+	}
 	trash, _ := c.vault().Trash() // an entry that cannot be read cannot be finished either
 	var removals []*removal
 	var plan *DeletePlan

@@ -197,7 +197,8 @@ func (v *view) resolve(id string) (*catalog.Row, error) {
 	}
 	var ids, lines []string
 	for _, row := range rows[:min(len(rows), maxCandidates)] {
-		ids, lines = append(ids, row.ID()), append(lines, fmt.Sprintf("\n  %s  %.60s", row.ID(), v.Title(row)))
+		// A secret that has been cut can no longer be recognised.
+		ids, lines = append(ids, row.ID()), append(lines, fmt.Sprintf("\n  %s  %.60s", row.ID(), Redact(v.Title(row))))
 	}
 	return nil, &Error{
 		Code: CodeAmbiguous, Message: fmt.Sprintf("%q fits %d sessions", id, len(rows)),

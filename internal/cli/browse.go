@@ -29,10 +29,16 @@ When its output is piped, it lists the sessions that match instead.`,
 				return a.browse(cmd.Context(), o, args)
 			}
 			return a.run(func(ctx context.Context, c *skein.Client, args []string) error {
+				if len(args) > 0 && !a.wantsJSON() {
+					if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+						a.notef("%q is taken as a word to find. The command is: skein %s", args[0], near[0])
+					}
+				}
 				return a.list(ctx, c.List, o, args)
 			})(cmd, args)
 		},
 	}
+	cmd.SuggestionsMinimumDistance = 1
 	a.queryFlags(cmd, &o)
 	cmd.Flags().BoolVar(&a.options.ReadOnly, "read-only", false, "offer nothing that starts an agent or changes a session")
 	return cmd

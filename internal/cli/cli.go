@@ -74,7 +74,7 @@ func Main(args []string) int {
 // asksForJSON looks for the flag in a command line that could not be parsed as far as that.
 func asksForJSON(args []string) bool {
 	line := " " + strings.ReplaceAll(strings.Join(args, " "), "=", " ") + " "
-	return slices.ContainsFunc([]string{" --json ", " --output json", " -o json"}, func(flag string) bool { return strings.Contains(line, flag) })
+	return slices.ContainsFunc([]string{" --json ", " --output json", " -o json", " -ojson"}, func(flag string) bool { return strings.Contains(line, flag) })
 }
 
 // report prints an error and returns its exit code.
@@ -119,6 +119,9 @@ func (a *app) client() (*skein.Client, error) {
 func (a *app) run(f func(ctx context.Context, c *skein.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		c, err := a.client()
+		if err == nil {
+			err = a.checkAgents(cmd.Context(), c, cmd, args)
+		}
 		if err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func (a *app) ids(args []string) []string {
 
 func (a *app) pruneCommand() *cobra.Command {
 	var f deleteFlags
-	var age string
+	var age, scope string
 	cmd := &cobra.Command{
 		Use:   "prune --older-than AGE [query]",
 		Short: "Move old sessions to the trash",
@@ -69,13 +69,16 @@ It shows counts and sizes first. Starred and running sessions are spared, as are
 those that a fork needs, and kept ones unless the query has is:kept.`,
 		Example: "  skein prune --older-than 6mo --dry-run\n  skein prune --older-than 90d dir:~/scratch --yes",
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
+			if slices.Contains(args, dashEscape+"-dry-run") { // as an excluded word, it would delete in earnest
+				return usageError("-dry-run needs two dashes", "Write: --dry-run")
+			}
 			olderThan, err := skein.ParseAge(age)
 			if age == "" {
 				return usageError("prune needs --older-than", "Give an age such as 90d, 6mo or 1y.")
 			} else if err != nil {
 				return err
 			}
-			plan, err := c.PlanPrune(ctx, skein.PruneOptions{OlderThan: olderThan, Query: queryOf(args), Agents: a.agents, DeleteOptions: f.DeleteOptions})
+			plan, err := c.PlanPrune(ctx, skein.PruneOptions{OlderThan: olderThan, Query: scope + queryOf(args), Agents: a.agents, DeleteOptions: f.DeleteOptions})
 			if err != nil {
 				return err
 			}
@@ -83,6 +86,7 @@ those that a fork needs, and kept ones unless the query has is:kept.`,
 		}),
 	}
 	a.takesQuery(cmd)
+	cwdFlag(cmd, &scope)
 	cmd.Flags().StringVar(&age, "older-than", "", "the least `age`, such as 90d, 6mo or 1y")
 	f.addTo(cmd)
 	return cmd

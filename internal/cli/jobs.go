@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 )
 
 func (a *app) jobsCommand() *cobra.Command {
-	var limit, offset uint
+	shown := window{limit: defaultLimit}
 	cmd := &cobra.Command{
 		Use:   "jobs",
 		Short: "List the sends that were started with --async",
@@ -23,14 +24,11 @@ func (a *app) jobsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if list.Jobs = list.Jobs[min(offset, uint(len(list.Jobs))):]; limit > 0 {
-				list.Jobs = list.Jobs[:min(limit, uint(len(list.Jobs)))]
-			}
+			list.Jobs = within(shown, slices.DeleteFunc(list.Jobs, func(job skein.Job) bool { return !a.chosen(job.Agent) }))
 			return answerRows(a, list, list.Jobs, list.Meta, func() { a.printJobs(list.Jobs) })
 		}),
 	}
-	cmd.Flags().UintVarP(&limit, "limit", "n", 20, "show at most `n` jobs; 0 means all")
-	cmd.Flags().UintVar(&offset, "offset", 0, "skip `n` jobs first")
+	shown.addTo(cmd, "jobs")
 	return cmd
 }
 

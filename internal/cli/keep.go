@@ -21,7 +21,7 @@ it stays listed and searchable, and restore or resume puts it back.
 
 With no argument, show what is kept and what is about to be erased.`,
 		Example:           "  skein keep --all\n  skein keep 3f2a91c0\n  skein keep 3f2a91c0 --off",
-		Args:              cobra.MaximumNArgs(1),
+		Args:              between(0, 1),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) (err error) {
 			var status *skein.KeepStatus

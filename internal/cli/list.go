@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -83,16 +81,7 @@ func (a *app) queryFlags(cmd *cobra.Command, o *skein.ListOptions) {
 	cmd.Flags().IntVarP(&o.Limit, "limit", "n", defaultLimit, "show at most `n` sessions; 0 means all")
 	cmd.Flags().IntVar(&o.Offset, "offset", 0, "skip the first `n` sessions")
 	cmd.Flags().BoolVar(&o.Subagents, "subagents", false, "list subagents as sessions of their own")
-	cmd.Flags().Func("cwd", "only sessions in this `directory`, as with dir:", func(dir string) error {
-		if dir == "" || strings.Contains(dir, `"`) {
-			return errors.New("it must name a directory, without double quotes")
-		}
-		if filepath.IsLocal(dir) && dir[0] != '~' {
-			dir = "./" + dir // dir: takes a bare word for part of any path
-		}
-		o.Query += `dir:"` + dir + `" `
-		return nil
-	})
+	cwdFlag(cmd, &o.Query)
 }
 
 func (a *app) list(ctx context.Context, find func(context.Context, skein.ListOptions) (*skein.SessionList, error), o skein.ListOptions, args []string) error {
@@ -125,7 +114,7 @@ func (a *app) list(ctx context.Context, find func(context.Context, skein.ListOpt
 
 func (a *app) explainEmpty(ctx context.Context, leftOut int) {
 	if leftOut > 0 {
-		a.notef("No sessions match. The filters left out %s: drop one, or add --subagents.", present.Plural(leftOut, "session"))
+		a.notef("No sessions match. The filters left out %s, counting subagents: drop a filter, or add --subagents.", present.Plural(leftOut, "session"))
 		return
 	}
 	c := a.opened.WithoutRefresh()

@@ -51,17 +51,25 @@ func (a *app) root() *cobra.Command {
 	root.SetHelpCommandGroupID("Maintain")
 	root.SetCompletionCommandGroupID("Maintain")
 	sessions := &cobra.Command{Use: "sessions", Hidden: true}
-	sessions.AddCommand(a.listCommand(), a.searchCommand(), a.showCommand(), a.readCommand(), a.resumeCommand())
+	sessions.AddCommand(a.listCommand(), a.searchCommand(), a.showCommand(), a.readCommand(), a.resumeCommand(), a.deleteCommand())
+	sessions.AddCommand(a.shareCommands()...)
+	needsSubcommand(sessions)
 	root.AddCommand(sessions)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it was just added
+	needsSubcommand(completion)
 	return root
 }
 
 // extraOutputs is the annotation that lists a command's own values for --output.
 const extraOutputs = "outputs"
 
+func outputsOf(cmd *cobra.Command) []string {
+	return append([]string{"text", "json", "jsonl"}, strings.Fields(cmd.Annotations[extraOutputs])...)
+}
+
 func (a *app) checkSharedFlags(cmd *cobra.Command, _ []string) error {
-	valid := append([]string{"text", "json", "jsonl"}, strings.Fields(cmd.Annotations[extraOutputs])...)
-	if !slices.Contains(valid, a.output) {
+	if valid := outputsOf(cmd); !slices.Contains(valid, a.output) {
 		return usageError("unknown output format \""+a.output+"\"", "Use one of: "+strings.Join(valid, ", ")+".")
 	}
 	if err := a.checkHubFlag(cmd); err != nil {
@@ -77,42 +85,4 @@ func (a *app) checkSharedFlags(cmd *cobra.Command, _ []string) error {
 		a.output = "json"
 	}
 	return nil
-}
-
-// takesQuery is the annotation of a command whose arguments are a query.
-const takesQuery = "query"
-
-// dashEscape hides the dash of an excluded word from the flag parser.
-const dashEscape = "\x00"
-
-// textArguments lets a query's -excluded words through: where a command takes a
-// query, an argument with one dash and several letters is a word unless it is a flag with a number.
-func textArguments(root *cobra.Command, args []string) []string {
-	cmd, _, err := root.Find(args)
-	if err != nil || cmd.Annotations[takesQuery] == "" || len(args) > 0 && strings.HasPrefix(args[0], "__complete") {
-		return args
-	}
-	args = slices.Clone(args)
-	for i, arg := range args {
-		if arg == "--" {
-			break
-		}
-		if len(arg) > 2 && arg[0] == '-' && arg[1] != '-' && arg[2] != '=' && strings.Trim(arg[2:], "0123456789") != "" {
-			args[i] = dashEscape + arg
-		}
-	}
-	return append([]string{}, args...)
-}
-
-// queryOf joins arguments into a query. A filter's value that the shell unquoted is quoted again.
-func queryOf(args []string) string {
-	parts := make([]string, len(args))
-	for i, arg := range args {
-		parts[i] = strings.TrimPrefix(arg, dashEscape)
-		key, value, _ := strings.Cut(parts[i], ":")
-		if len(args) > 1 && (key == "dir" || key == "file") && strings.Contains(value, " ") && !strings.ContainsAny(value, `":`) {
-			parts[i] = key + `:"` + value + `"`
-		}
-	}
-	return strings.Join(parts, " ")
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"strconv"
@@ -33,7 +34,6 @@ func (f *sendFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.Fork, "fork", false, "continue in a new session and leave this one as it is")
 	flags.StringVar(&f.Cwd, "cwd", "", "run in this `directory` instead")
 	flags.BoolVar(&f.Force, "force", false, "send even if the session is open elsewhere")
-	cmd.MarkFlagsMutuallyExclusive("message", "file")
 }
 
 // timeout is a duration flag that takes a bare number as seconds.
@@ -53,11 +53,11 @@ func (t *timeout) Set(text string) error {
 		text += "s"
 	}
 	d, err := time.ParseDuration(text)
-	if d < 0 {
-		return strconv.ErrRange
+	if err != nil || d < 0 {
+		return errors.New("it must be a time such as 90s or 10m")
 	}
 	*t = timeout(d)
-	return err
+	return nil
 }
 
 func (a *app) sendCommand() *cobra.Command {
@@ -124,6 +124,9 @@ func (a *app) runCommand() *cobra.Command {
 
 func (a *app) send(ctx context.Context, c *skein.Client, id string, f sendFlags) (err error) {
 	if f.file != "" {
+		if f.Prompt != "" {
+			return usageError("the prompt is given twice", "Give it with either -m TEXT or -f FILE.")
+		}
 		if f.Prompt, err = readPrompt(ctx, f.file); err != nil {
 			return err
 		}

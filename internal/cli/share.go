@@ -31,7 +31,7 @@ func (a *app) exportCommand() *cobra.Command {
 The HTML is one file that loads nothing and runs nothing. Secrets that an agent saw
 are in its transcript: add --redact before you share it.`,
 		Example:           "  skein export 3f2a91c0 session.html --redact\n  skein export 3f2a91c0 --format jsonl",
-		Args:              cobra.RangeArgs(1, 2),
+		Args:              between(1, 2),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
 			if len(args) == 1 || args[1] == "-" {
@@ -111,7 +111,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Long: `Show the beginning that two sessions share, the messages that differ after it, and
 the differences in files touched, tokens and cost. Across agents, only prompts and
 replies are compared.`,
-		Args:              cobra.ExactArgs(2),
+		Args:              between(2, 2),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
 			d, err := c.Diff(ctx, a.id(args[0]), a.id(args[1]), o)

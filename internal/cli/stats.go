@@ -17,11 +17,13 @@ import (
 
 const (
 	topRows = 8
-	// leastID is the length below which an argument of stats is a word, though some id may start with it.
+	digits  = "0123456789"
+	// leastID is the length below which an argument of stats without a digit is a word, though some id may start with it.
 	leastID = 6
 )
 
 func (a *app) statsCommand() *cobra.Command {
+	var scope string
 	cmd := &cobra.Command{
 		Use:   "stats [ID | query]",
 		Short: "Sum up one session, or many",
@@ -29,20 +31,20 @@ func (a *app) statsCommand() *cobra.Command {
 Otherwise: totals by agent, the top projects, models and tools, and a calendar of activity.`,
 		Example: "  skein stats\n  skein stats dir:. 'date:<30d'\n  skein stats 3f2a91c0",
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
-			if len(args) == 1 && len(args[0]) >= leastID {
+			if len(args) == 1 && (len(args[0]) >= leastID || strings.ContainsAny(args[0], digits)) {
 				name, _, named := strings.Cut(args[0], ":")
 				if filters, _ := c.Complete(ctx, name); !slices.Contains(filters, name+":") {
 					stats, err := c.SessionStats(ctx, a.id(args[0]))
 					if err == nil {
 						return a.answer(stats, stats.Meta, func() { a.printSessionStats(stats) })
 					}
-					looksLikeID := named && c.Mark(name) != "??" || strings.Trim(args[0], "0123456789abcdef-") == "" && strings.ContainsAny(args[0], "0123456789")
+					looksLikeID := named && c.Mark(name) != "??" || len(args[0]) >= leastID && strings.Trim(args[0], digits+"abcdef-") == "" && strings.ContainsAny(args[0], digits)
 					if looksLikeID || !errors.Is(err, skein.CodeNotFound) && !errors.Is(err, skein.CodeInvalidSource) {
 						return err
 					}
 				}
 			}
-			stats, err := c.Stats(ctx, skein.ListOptions{Query: queryOf(args), Agents: a.agents})
+			stats, err := c.Stats(ctx, skein.ListOptions{Query: scope + queryOf(args), Agents: a.agents})
 			if err != nil {
 				return err
 			}
@@ -50,6 +52,8 @@ Otherwise: totals by agent, the top projects, models and tools, and a calendar o
 		}),
 	}
 	a.takesQuery(cmd)
+	cwdFlag(cmd, &scope)
+	alwaysSubagents(cmd)
 	return cmd
 }
 

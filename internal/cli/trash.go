@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,11 +15,16 @@ import (
 )
 
 func (a *app) trashCommand() *cobra.Command {
+	var shown window
 	list := a.run(func(ctx context.Context, c *skein.Client, _ []string) error {
 		trash, err := c.Trash(ctx)
 		if err != nil {
 			return err
 		}
+		trash.Sessions = within(shown, slices.DeleteFunc(trash.Sessions, func(s skein.Trashed) bool {
+			name, _, _ := strings.Cut(s.ID, ":")
+			return !a.chosen(name)
+		}))
 		return answerRows(a, trash, trash.Sessions, trash.Meta, func() { a.printTrash(trash) })
 	})
 	cmd := &cobra.Command{
@@ -28,7 +34,10 @@ func (a *app) trashCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  list,
 	}
-	cmd.AddCommand(&cobra.Command{Use: "list", Hidden: true, Args: cobra.NoArgs, RunE: list}, a.emptyTrashCommand())
+	alias := &cobra.Command{Use: "list", Hidden: true, Args: cobra.NoArgs, RunE: list}
+	shown.addTo(cmd, "sessions")
+	shown.addTo(alias, "sessions")
+	cmd.AddCommand(alias, a.emptyTrashCommand())
 	return cmd
 }
 
@@ -64,7 +73,7 @@ func (a *app) emptyTrashCommand() *cobra.Command {
 
 func (a *app) printTrash(trash *skein.TrashList) {
 	if len(trash.Sessions) == 0 {
-		a.hintf("The trash is empty.")
+		a.hintf("%s", either(trash.Bytes == 0, "The trash is empty.", "Nothing in the trash matches."))
 		return
 	}
 	t := table{columns: []column{{title: "ID"}, {title: "DELETED", right: true}, {title: "EXPIRES", style: dim, optional: 1}, {title: "SIZE", right: true}, {title: "TITLE", least: 12}}}

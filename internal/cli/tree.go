@@ -5,7 +5,6 @@ import "github.com/spf13/cobra"
 // Tree returns the commands and their flags, for generating the manual.
 func Tree() *cobra.Command {
 	root := new(app).root()
-	root.InitDefaultCompletionCmd()
 	root.InitDefaultVersionFlag()
 	return root
 }

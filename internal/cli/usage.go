@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/csv"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,7 @@ const barCells = 16
 
 func (a *app) usageCommand() *cobra.Command {
 	var o skein.UsageOptions
-	var limit int
+	var shown window
 	cmd := &cobra.Command{
 		Use:   "usage [query]",
 		Short: "Report tokens and cost",
@@ -30,15 +31,16 @@ A cost with ~ is estimated from list prices; the agent's own figure has none.
 		Example:     "  skein usage --since 7d\n  skein usage --by model dir:. --output csv\n  skein usage --since today --output line",
 		Annotations: map[string]string{extraOutputs: "csv line"},
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
-			o.Query, o.Agents = queryOf(args), a.agents
+			o.Query, o.Agents = o.Query+queryOf(args), a.agents
 			report, err := c.Usage(ctx, o)
 			if err != nil {
 				return err
 			}
-			if extra := len(report.Rows) - limit; limit > 0 && extra > 0 && isPeriod(report.By) {
-				report.Rows = report.Rows[extra:]
-			} else if limit > 0 && extra > 0 {
-				report.Rows = report.Rows[:limit]
+			if isPeriod(report.By) { // a limit keeps the latest, which are last
+				slices.Reverse(report.Rows)
+			}
+			if report.Rows = within(shown, report.Rows); isPeriod(report.By) {
+				slices.Reverse(report.Rows)
 			}
 			return answerRows(a, report, report.Rows, report.Meta, func() {
 				switch a.output {
@@ -58,7 +60,10 @@ A cost with ~ is estimated from list prices; the agent's own figure has none.
 	flags.StringVar(&o.Since, "since", "", "from this `date` on: 2026-03-02, 2026-03, today or 7d")
 	flags.StringVar(&o.Until, "until", "", "up to and including this `date`")
 	flags.StringVar(&o.Timezone, "timezone", "", "count days in this `zone`, such as UTC or Europe/Paris")
-	flags.IntVarP(&limit, "limit", "n", 0, "show the latest or costliest `n` rows; the total stays that of all")
+	flags.VarP(&shown.limit, "limit", "n", "show the latest or costliest `n` rows; the total stays that of all")
+	flags.Var(&shown.offset, "offset", "skip the latest or costliest `n` rows")
+	cwdFlag(cmd, &o.Query)
+	alwaysSubagents(cmd)
 	a.completeFlag(cmd, "by", choices("day", "week", "month", "agent", "model", "project", "session"))
 	return cmd
 }
@@ -73,7 +78,7 @@ func costOf(s skein.Spending) string {
 
 func (a *app) printUsage(report *skein.UsageReport) {
 	if len(report.Rows) == 0 {
-		a.notef("No usage was recorded for these sessions and dates.")
+		a.notef("%s", either(report.Total.Calls == 0, "No usage was recorded for these sessions and dates.", "The offset is past the last row."))
 		return
 	}
 	key := column{title: strings.ToUpper(string(report.By))}

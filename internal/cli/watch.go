@@ -12,7 +12,7 @@ import (
 
 func (a *app) watchCommands() []*cobra.Command {
 	var o skein.WatchOptions
-	var limit int
+	var limit count
 	cmd := &cobra.Command{
 		Use:   "watch [ID]",
 		Short: "Follow one session, or all, as they change",
@@ -20,7 +20,7 @@ func (a *app) watchCommands() []*cobra.Command {
 line is one event: ready, created, appended, rewritten, gone or reset. Pass an
 event's cursor to --after to continue from it later, with nothing missed or repeated.`,
 		Example:           "  skein watch\n  skein watch 3f2a91c0 --after 0 --output jsonl",
-		Args:              cobra.MaximumNArgs(1),
+		Args:              between(0, 1),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
 			if o.Agents = a.agents; len(args) > 0 {
@@ -29,7 +29,7 @@ event's cursor to --after to continue from it later, with nothing missed or repe
 			if a.wantsJSON() {
 				a.output = "jsonl"
 			}
-			seen := 0
+			var seen count
 			for event, err := range c.Watch(ctx, o) {
 				if err == nil {
 					err = a.printEvent(event, o.ID != "")
@@ -48,7 +48,7 @@ event's cursor to --after to continue from it later, with nothing missed or repe
 		}),
 	}
 	cmd.Flags().StringVar(&o.Cursor, "after", "", "continue after this `cursor`; with an ID, also a message index")
-	cmd.Flags().IntVarP(&limit, "limit", "n", 0, "stop after `n` changes")
+	cmd.Flags().VarP(&limit, "limit", "n", "stop after `n` changes")
 	cmd.Flags().BoolVar(&o.Poll, "poll", false, "do without file notifications, as on a network drive")
 	return []*cobra.Command{cmd}
 }

@@ -1,4 +1,4 @@
-// Package envelope is the one JSON document that the command line, HTTP and MCP answer with.
+// Package envelope is the one JSON document that the command line and HTTP answer with.
 package envelope
 
 import (

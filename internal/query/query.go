@@ -135,6 +135,19 @@ func (q Query) Asks(key, value string) bool {
 	return slices.ContainsFunc(q.Filters, func(f Filter) bool { return f.Key == key && !f.Exclude && slices.Contains(f.Values, value) })
 }
 
+// Mistyped returns the first part of a query that looks like a filter but does not act as one, or "".
+func Mistyped(text string) string {
+	for _, t := range split(text) {
+		name, rest, colon := strings.Cut(t.value, ":")
+		unknown := t.key == "" && !t.quoted && colon && name != "" && !strings.HasPrefix(rest, "//") &&
+			!strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
+		if unknown || t.key != "" && (t.value == "" || !new(Query).addFilter(t, new(postings.Fields))) {
+			return t.text()
+		}
+	}
+	return ""
+}
+
 // Wanted returns the terms that must occur.
 func (q Query) Wanted() []Term {
 	return slices.DeleteFunc(slices.Clone(q.Terms), func(t Term) bool { return t.Exclude })
