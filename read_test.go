@@ -105,3 +105,18 @@ func TestCursorsNeverSkipOrRepeat(t *testing.T) {
 		t.Errorf("after a renumbering: %v", err)
 	}
 }
+
+func TestUnpairedCallsAndResultsAreShown(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	l := h.Session("s").Prompt("x").
+		Raw(`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"lost","content":"stray"}]}}` + "\n").
+		Raw(`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"open","name":"Bash","input":{"command":"make"}}]}}` + "\n")
+	page, err := h.Client().Read(t.Context(), l.ID, skein.ReadOptions{After: "1"})
+	testhome.Check(t, err)
+	var got []any
+	for _, m := range page.Messages {
+		got = append(got, m.Kind, m.Tool.CallID, m.Text)
+	}
+	testhome.Equal(t, "messages", got, "[tool_result lost stray tool_call open make]")
+}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -322,4 +323,47 @@ func TestOpenClientSurvivesARebuildByAnother(t *testing.T) {
 	testhome.Equal(t, "after a rebuild", testhome.Found(t, c, "two"), "s")
 	testhome.Check(t, os.RemoveAll(filepath.Join(h.Dir, ".cache")))
 	testhome.Equal(t, "after a removal", testhome.Found(t, c, "two"), "s")
+}
+
+func TestSessionsAreDatedByTheirRecords(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	dated := h.Session("dated").Prompt("x").Reply("y")
+	bare := h.Session("bare").Raw(`{"type":"user","message":{"content":"x"}}` + "\n")
+	copied := time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC)
+	for l, want := range map[*testhome.Log]time.Time{dated: dated.Now, bare: copied} {
+		testhome.Check(t, os.Chtimes(l.Path, copied, copied))
+		info, err := h.Client().Get(t.Context(), l.ID)
+		testhome.Equal(t, l.ID, []any{info.Session.UpdatedAt.UTC(), err}, []any{want, nil})
+	}
+}
+
+func TestAnAppendIsNoticedThoughTheClockWentBack(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	c, l := h.Client(), h.Session("s").Prompt("one")
+	testhome.Found(t, c, "")
+	testhome.Check(t, os.Chtimes(l.Reply("two").Path, time.Time{}, time.Unix(1e9, 0)))
+	page, err := c.Read(t.Context(), l.ID, skein.ReadOptions{})
+	testhome.Equal(t, "messages", []any{indexes(page.Messages), err}, "[[1 2] <nil>]")
+}
+
+func TestOddFolderNamesChangeNothingAndAllIsPrivate(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Dir = filepath.Join(h.Dir, "Zoë 日本 [a] #1 100%")
+	testhome.Check(t, os.CopyFS(h.Dir, os.DirFS("internal/agents/goose/testdata/v16/home")))
+	h.Session("s").Prompt("hello").Reply("there").Subagent("kid").Prompt("nested")
+	c := h.Client()
+	status, err := c.KeepAll(t.Context(), true)
+	testhome.Check(t, err)
+	testhome.Equal(t, "found", []any{testhome.Found(t, c, "nested"), testhome.Found(t, c, "agent:goose is:kept") != "", status.Meta.Warnings}, "[s true []]")
+	for _, own := range []string{".cache/skein", ".local/share/skein"} {
+		testhome.Check(t, filepath.Walk(filepath.Join(h.Dir, own), func(path string, info fs.FileInfo, err error) error {
+			if err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+				t.Errorf("others can read %s", path)
+			}
+			return err
+		}))
+	}
 }

@@ -244,3 +244,14 @@ func TestTypingNarrowsToTitlesNamesAndPlaces(t *testing.T) {
 	expect("parse", "branch")
 	expect(`"parser rewrite"`, "titled")
 }
+
+func TestBoilerplateRanksLastAndNoEntrypointIsHidden(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Session("said").Raw(`{"type":"user","entrypoint":"sdk-ts","message":{"content":"start"}}` + "\n").Reply("a walrus")
+	for _, id := range []string{"a", "b", "c"} {
+		h.Session(id).Prompt("<system-reminder>" + strings.Repeat("mind the walrus. ", 20) + "</system-reminder>").Prompt("start")
+	}
+	found := strings.Fields(testhome.Found(t, h.Client(), "walrus"))
+	testhome.Equal(t, "the first of how many", []any{found[0], len(found)}, "[said 4]")
+}

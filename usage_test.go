@@ -161,3 +161,27 @@ func TestStatsDescribeTheCourseOfASession(t *testing.T) {
 	file, _ := os.Stat(l.Path)
 	testhome.Equal(t, "all", []any{all.Total.Sessions, all.Total.Bytes == file.Size(), all.Agents[0].Mark, all.Projects[0].Key, len(all.Tools)}, "[1 true Ca /home/dev/src/shop 3]")
 }
+
+func TestReplayedCountsAreMatchedAgainstTheParentOnly(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	// Each replays the parent's turn at a fresh time, and the siblings' own turns are of equal size.
+	rollout := func(hour int, id, relation string, totals ...int) {
+		at := fmt.Sprintf(`{"timestamp":"2026-03-02T%d:00:00Z",`, hour)
+		text := at + fmt.Sprintf(`"type":"session_meta","payload":{"id":%q%s}}`+"\n", id, relation)
+		for _, total := range totals {
+			text += at + `"type":"event_msg","payload":{"type":"agent_message","message":"ok"}}` + "\n" +
+				at + fmt.Sprintf(`"type":"event_msg","payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":%d,"output_tokens":%[1]d}}}}`+"\n", total)
+		}
+		h.Write(".codex/sessions/2026/03/02/rollout-2026-03-02T10-00-00-"+id+".jsonl", text)
+	}
+	rollout(10, "parent", "", 100)
+	rollout(11, "left", `,"forked_from_id":"parent"`, 100, 107)
+	rollout(12, "right", `,"forked_from_id":"parent"`, 100, 107)
+	rollout(13, "spawned", `,"source":{"subagent":{"thread_spawn":{"parent_thread_id":"parent"}}}`, 100, 107)
+	rollout(14, "mute", "")
+	rollout(15, "first", `,"forked_from_id":"mute"`, 3)
+	rollout(16, "orphan", `,"forked_from_id":"missing"`, 5)
+	testhome.Equal(t, "by session", outputs(t, h.Client(), skein.UsageOptions{By: skein.BySession}),
+		"codex:first=3 codex:left=7 codex:orphan=5 codex:parent=100 codex:right=7 codex:spawned=7")
+}

@@ -141,6 +141,14 @@ func TestManyProcessesWhileAgentsAppend(t *testing.T) {
 	defer func() { stop.Stop(); _ = watch.Process.Kill(); _ = watch.Wait() }()
 
 	var all sync.WaitGroup
+	server := startServer(t, h)
+	all.Go(func() {
+		for range appends {
+			if body := server.call("GET", "/sessions", ""); !strings.Contains(body, `"ok":true`) || !strings.Contains(body, `"warnings":[]`) {
+				t.Errorf("the server answered %.500s", body)
+			}
+		}
+	})
 	for i, args := range [][]string{{"list"}, {"usage"}, {"search", "common"}, {"read", "s1"}, {"index"}, {"index", "--rebuild"}} {
 		all.Go(func() {
 			for n := range appends / 3 {

@@ -1,6 +1,10 @@
 package kit
 
 import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -22,5 +26,20 @@ func TestUnzstd(t *testing.T) {
 	}
 	if _, err := Unzstd(frame[:len(frame)-1]); err == nil {
 		t.Error("a cut frame gave no error")
+	}
+}
+
+func TestADocumentPastTheLimitIsRefused(t *testing.T) {
+	const run = "\x02\x00\x10x" // a block of one byte, repeated to 128 kB
+	bomb := append([]byte("\x28\xb5\x2f\xfd\x00\x38"), bytes.Repeat([]byte(run), MaxDocument>>17)...)
+	if _, err := Unzstd(append(bomb, "\x03\x00\x10x"...)); !errors.Is(err, errTooLarge) {
+		t.Errorf("a blob: %v", err)
+	}
+	path := filepath.Join(t.TempDir(), "sparse.json")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxDocument+1)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := ReadFile(path); !errors.Is(err, errTooLarge) {
+		t.Errorf("a file: %v", err)
 	}
 }

@@ -100,6 +100,15 @@ func TestFoldCutAtAnyByte(t *testing.T) {
 	}
 }
 
+func TestFoldVisitsOnlyWhatWasAppended(t *testing.T) {
+	old := strings.Repeat("{\"v\":0}\n", 1000)
+	l, visits := newLog(t, "log.jsonl", old), 0
+	l.values(t)
+	l.write(t, old+"{\"v\":1}\n")
+	_, err := Fold(t.Context(), l.path, l.cursor, &l.sink, new([]string), func(jsonv.Value) error { visits++; return nil })
+	agenttest.Equal(t, []any{visits, err}, []any{1, nil})
+}
+
 func TestFoldNoticesRewrites(t *testing.T) {
 	padding := strings.Repeat("{\"v\":0}\n", 1000)
 	original := padding + "{\"v\":1}\n" + padding
@@ -148,6 +157,14 @@ func TestHugeBlobIsCutOutInBoundedMemory(t *testing.T) {
 	agenttest.Equal(t, string(bytes.TrimSpace(l.text)), `{"a":"before","data":"`+Omitted+`","b":"after"}`)
 	if l.size < 80<<20 || cap(lines.long) > 2*wholeLine {
 		t.Errorf("read %d bytes into a buffer of %d", l.size, cap(lines.long))
+	}
+}
+
+func TestOverdeepRecordCostsOnlyItself(t *testing.T) {
+	l := newLog(t, "log.jsonl", `{"v":`+strings.Repeat("[", 1e5)+strings.Repeat("]", 1e5)+"}\n{\"v\":1}\n")
+	agenttest.Equal(t, l.values(t), "1")
+	if got := strings.Join(l.sink.Warnings, "\n"); !strings.Contains(got, "line 1") || !strings.Contains(got, "nest") {
+		t.Errorf("warnings %q", got)
 	}
 }
 
