@@ -69,7 +69,7 @@ func (c *Client) needsProgram(a *registry.Agent) error {
 	}
 	return &Error{
 		Code: CodeUnsupportedSource, Message: a.Title + " has no command line for its sessions",
-		Suggestion: "Open the session in " + a.Title + " itself, or continue elsewhere with: skein handoff ID --to AGENT",
+		Suggestion: "Use " + a.Title + " itself, or continue in another agent with: skein handoff ID --to AGENT",
 	}
 }
 
@@ -160,8 +160,8 @@ func isDir(path string) bool {
 // missingDirectory offers instead, if it exists, and never chooses it.
 func missingDirectory(dir, instead string) *Error {
 	e := &Error{
-		Code: CodeDirectoryMissing, Message: "the directory " + dir + " no longer exists",
-		Suggestion: "If the project moved, add --cwd DIR.", Detail: map[string]any{"cwd": dir},
+		Code: CodeDirectoryMissing, Message: "the directory " + dir + " does not exist",
+		Suggestion: "If the project moved, say where with --cwd DIR.", Detail: map[string]any{"cwd": dir},
 	}
 	if isDir(instead) {
 		e.Suggestion = "To continue where its project is now, add --cwd " + present.ShellWord(instead)

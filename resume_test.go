@@ -1,13 +1,16 @@
 package skein_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/present"
 	"github.com/skein-cli/skein/internal/testhome"
 )
@@ -53,5 +56,34 @@ func TestCandidatesShowNoPartOfASecret(t *testing.T) {
 	_, err := h.Client().PlanResume(t.Context(), "same", skein.ResumeOptions{})
 	if failure, ok := errors.AsType[*skein.Error](err); !ok || !strings.Contains(failure.Suggestion, "word https") || strings.Contains(failure.Suggestion, "correct") {
 		t.Errorf("got %#v", err)
+	}
+}
+
+// hugeAgent claims that its sessions fill a gigabyte.
+type hugeAgent struct{ *fakeAgent }
+
+func (hugeAgent) Info() agent.Info {
+	return agent.Info{Name: "huge", Mark: "Hu", Version: 1, Programs: []string{"huge"}}
+}
+
+func (a hugeAgent) List(ctx context.Context, root agent.Root) ([]agent.Ref, error) {
+	refs, err := a.fakeAgent.List(ctx, root)
+	refs[0].Size = 1 << 30
+	return refs, err
+}
+
+func (hugeAgent) Resume(t agent.Target, _ agent.ResumeOptions) (agent.Command, error) {
+	return agent.Command{Args: []string{t.ID}}, nil
+}
+
+func TestAHugeTranscriptOffersAHandoff(t *testing.T) {
+	t.Parallel()
+	huge := hugeAgent{&fakeAgent{sessions: map[string]string{"s": "x"}, reads: new(atomic.Int32)}}
+	c, err := skein.Open(skein.Options{Environ: testhome.New(t).Environ(), Adapters: []agent.Adapter{huge}})
+	testhome.Check(t, err)
+	defer c.Close()
+	plan, err := c.PlanResume(t.Context(), "s", skein.ResumeOptions{})
+	if testhome.Check(t, err); !strings.Contains(strings.Join(plan.Notes, " "), "skein handoff") {
+		t.Errorf("the notes are %q", plan.Notes)
 	}
 }

@@ -14,6 +14,7 @@ import (
 // browseCommand is skein without a command.
 func (a *app) browseCommand() *cobra.Command {
 	var o skein.ListOptions
+	var showVersion bool
 	cmd := &cobra.Command{
 		Use:   "skein [query]",
 		Short: "Find, read and continue the sessions of every AI coding agent",
@@ -25,6 +26,9 @@ When its output is piped, it lists the sessions that match instead.`,
   skein search connection refused dir:. 'date:<7d'
   skein resume 3f2a91c0`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if showVersion {
+				return a.printVersion(cmd, args)
+			}
 			if a.width > 0 && isTerminal(os.Stdin) && !a.wantsJSON() && os.Getenv("TERM") != "dumb" {
 				return a.browse(cmd.Context(), o, args)
 			}
@@ -41,6 +45,7 @@ When its output is piped, it lists the sessions that match instead.`,
 	cmd.SuggestionsMinimumDistance = 1
 	a.queryFlags(cmd, &o)
 	cmd.Flags().BoolVar(&a.options.ReadOnly, "read-only", false, "offer nothing that starts an agent or changes a session")
+	cmd.Flags().BoolVarP(&showVersion, "version", "v", false, "print the version")
 	return cmd
 }
 

@@ -30,11 +30,13 @@ func (a *app) versionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			result := map[string]string{"version": version(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH}
-			return a.answer(result, skein.Meta{}, func() { a.printf("skein %s", version()) })
-		},
+		RunE:  a.printVersion,
 	}
+}
+
+func (a *app) printVersion(*cobra.Command, []string) error {
+	result := map[string]string{"version": version(), "go": runtime.Version(), "os": runtime.GOOS, "arch": runtime.GOARCH}
+	return a.answer(result, skein.Meta{}, func() { a.printf("skein %s", version()) })
 }
 
 func (a *app) indexCommand() *cobra.Command {

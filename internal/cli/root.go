@@ -11,8 +11,6 @@ import (
 func (a *app) root() *cobra.Command {
 	root := a.browseCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.Version = version()
-	root.SetVersionTemplate("skein {{.Version}}\n")
 	root.PersistentPreRunE = a.checkSharedFlags
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "source" {

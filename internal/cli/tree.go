@@ -4,7 +4,5 @@ import "github.com/spf13/cobra"
 
 // Tree returns the commands and their flags, for generating the manual.
 func Tree() *cobra.Command {
-	root := new(app).root()
-	root.InitDefaultVersionFlag()
-	return root
+	return new(app).root()
 }

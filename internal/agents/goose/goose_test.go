@@ -64,3 +64,11 @@ func TestCommandsOpenTheSessionsOwnStore(t *testing.T) {
 	agenttest.Equal(t, jsonv.Of(imported.Files[0].Data).Get("conversation").At(0).Get("content").At(0).Str("text"), "q")
 	agenttest.Equal(t, imported.FindID([]byte("Session imported:\n20261225_7 - 20260101_1\n"), nil), "20261225_7")
 }
+
+func TestTheStoreOnEachSystem(t *testing.T) {
+	for system, want := range map[string]string{"linux": ".local/share/goose", "darwin": ".local/share/goose", "windows": "AppData/Roaming/Block/goose/data"} {
+		env := agenttest.Empty(t, New).Env
+		env.OS = system
+		agenttest.Equal(t, New(env).Roots()[0].Path, filepath.Join(env.Home, want))
+	}
+}

@@ -66,6 +66,15 @@ func TestLeftoverTreeIsListedOnceAndDeletedToo(t *testing.T) {
 	agenttest.Equal(t, errors.As(err, new(*agent.Unsupported)), true)
 }
 
+func TestChannelsAreMergedByID(t *testing.T) {
+	s := agenttest.Load(t, New, "testdata/database")
+	const main, channel = ".local/share/opencode/opencode.db", ".local/share/opencode/opencode-next.db"
+	s.SQL(t, main, "VACUUM INTO ?", filepath.Join(s.Env.Home, channel))
+	s.SQL(t, main, "DELETE FROM session WHERE id = ?", axolotl)
+	agenttest.Equal(t, len(s.Sessions(t)), 5)
+	agenttest.Equal(t, s.Session(t, axolotl).Ref.Path, filepath.Join(s.Env.Home, channel))
+}
+
 func TestUnknownSchemaIsNamedAndOthersStillList(t *testing.T) {
 	s := agenttest.Load(t, New, "testdata/database")
 	s.SQL(t, ".local/share/opencode/opencode-next.db", "CREATE TABLE chats(id)")
