@@ -96,11 +96,11 @@ func TestEveryReleasedSchemaOpensWhole(t *testing.T) {
 		equal(t, "pulled", found(t, m.Client(), "checkout helper"), "s")
 
 		// These read the bills, the hashes of identities, and the segments as a writer does.
-		before := outputTokens(t, remote, "")
+		before := outputTokens(t, remote)
 		other := db.Machine("third")
 		continued(t, other, other.Session("x"), pull(t, other, skein.HubPullOptions{Cwd: other.Dir}, skein.PullPlaced)).Reply("more")
 		other.Push(text)
-		equal(t, "tokens", outputTokens(t, remote, ""), before+1)
+		equal(t, "tokens", outputTokens(t, remote), before+1)
 		m.Session("removed").Prompt("removed")
 		equal(t, "held back", m.Push(text).Removed, 1)
 		equal(t, "rows", db.SQL(`SELECT count(*) FROM skein.sessions WHERE machine = 1`), "13")

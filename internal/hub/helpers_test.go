@@ -77,9 +77,9 @@ func everything(t *testing.T, c *skein.Client, queries ...string) string {
 	return placeFields.ReplaceAllString(testhome.Everything(t, c, queries...), "") + string(report)
 }
 
-func outputTokens(t *testing.T, c *skein.Client, query string) int64 {
+func outputTokens(t *testing.T, c *skein.Client) int64 {
 	t.Helper()
-	usage, err := c.Usage(t.Context(), skein.UsageOptions{Query: query})
+	usage, err := c.Usage(t.Context(), skein.UsageOptions{})
 	check(t, err)
 	if usage.Total.Usage == nil {
 		return 0
@@ -122,8 +122,8 @@ func read(t *testing.T, path string) string {
 
 // wire stands between a machine and the hub. After budget bytes from the machine it cuts the connection, or with stall goes silent.
 type wire struct {
-	budget, carried atomic.Int64
-	stall           atomic.Bool
+	budget atomic.Int64
+	stall  atomic.Bool
 }
 
 func wired(t *testing.T, hub *testhome.Hub, machine *testhome.Home) *wire {
@@ -155,7 +155,7 @@ func (w *wire) carry(near net.Conn, to string) {
 	}()
 	for buf := make([]byte, 4096); ; {
 		n, err := near.Read(buf)
-		if w.carried.Add(int64(n)); w.budget.Add(-int64(n)) < 0 {
+		if w.budget.Add(-int64(n)) < 0 {
 			if w.stall.Load() {
 				_, _ = io.Copy(io.Discard, near)
 			}

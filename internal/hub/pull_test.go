@@ -71,7 +71,7 @@ func TestASessionTravelsThereAndBack(t *testing.T) {
 	check(t, err)
 	equal(t, "in the trash", len(trash.Sessions), 1)
 	laptop.Push(withNative)
-	equal(t, "tokens", []int64{outputTokens(t, laptop.Client(), ""), outputTokens(t, laptop.HubClient(), "")}, "[4 4]")
+	equal(t, "tokens", []int64{outputTokens(t, laptop.Client()), outputTokens(t, laptop.HubClient())}, "[4 4]")
 }
 
 func TestADivergedSessionIsNeverOverwritten(t *testing.T) {

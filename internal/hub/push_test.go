@@ -68,7 +68,7 @@ func TestErasedSessionsStillCount(t *testing.T) {
 	check(t, os.Remove(gone.Path))
 	m.Push(text)
 	equal(t, "listed", found(t, m.HubClient(), ""), "")
-	equal(t, "tokens", outputTokens(t, m.HubClient(), ""), 1)
+	equal(t, "tokens", outputTokens(t, m.HubClient()), 1)
 }
 
 // copyTo gives another machine the session as it is now, and returns its log there.
@@ -91,7 +91,7 @@ func TestASessionOnTwoMachinesCountsOnce(t *testing.T) {
 	for query, want := range map[string]string{"shared": "both", "machine:laptop": "both", "machine:b* sort:title": "only both", "-machine:laptop": "only", "machine:other": ""} {
 		equal(t, query, found(t, remote, query), want)
 	}
-	equal(t, "tokens", outputTokens(t, remote, ""), 2)
+	equal(t, "tokens", outputTokens(t, remote), 2)
 	status, err := laptop.Client().HubStatus(t.Context())
 	check(t, err)
 	equal(t, "status", fmt.Sprint(status.Schema, status.Sessions, status.Pending, status.Machines[0].Name, status.Machines[0].Sessions, status.Machines[1].Sessions), "1 2 0box2 1")
@@ -99,12 +99,12 @@ func TestASessionOnTwoMachinesCountsOnce(t *testing.T) {
 	both.Prompt("here").Reply("three")
 	there.Prompt("elsewhere").Reply("four")
 	push()
-	equal(t, "tokens after it went on on both", outputTokens(t, remote, ""), 4)
+	equal(t, "tokens after it went on on both", outputTokens(t, remote), 4)
 
 	// Only the laptop knows that the fork's first calls are copies.
 	copyTo(t, box, laptop.Session("origin").Prompt("first").Reply("five").Fork("fork").Prompt("second").Reply("six"), "fork").Prompt("third").Reply("seven")
 	push()
-	equal(t, "tokens with a fork", outputTokens(t, remote, ""), 7)
+	equal(t, "tokens with a fork", outputTokens(t, remote), 7)
 }
 
 func TestManyMachinesPushAtOnce(t *testing.T) {
@@ -128,7 +128,7 @@ func TestManyMachinesPushAtOnce(t *testing.T) {
 	remote := machines[0].HubClient()
 	equal(t, "found", len(strings.Fields(found(t, remote, "common"))), 40)
 	equal(t, "found on one", found(t, remote, "word3"), found(t, remote, "machine:m3"))
-	equal(t, "tokens", outputTokens(t, remote, ""), 40)
+	equal(t, "tokens", outputTokens(t, remote), 40)
 	equal(t, "rows", hub.SQL(`SELECT count(*) FROM skein.sessions UNION ALL SELECT count(*) FROM skein.bodies UNION ALL SELECT count(*) FROM skein.natives`), "40 40 40")
 }
 
@@ -258,7 +258,7 @@ func TestRemovalIsCompleteAndLasts(t *testing.T) {
 		equal(t, word+" is stored", strings.Contains(stored(t, hub), word), false)
 	}
 	equal(t, "left", found(t, remote, "")+found(t, remote, "neighbour large"), "staysstays")
-	equal(t, "tokens", outputTokens(t, remote, ""), 1)
+	equal(t, "tokens", outputTokens(t, remote), 1)
 	equal(t, "on the machine", found(t, c, "zebra"), "doomed")
 
 	laptop.Push(skein.HubPushOptions{Query: "zebra", Again: true})

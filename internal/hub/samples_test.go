@@ -44,7 +44,7 @@ func TestRecordedSessionsMoveToAnotherDirectory(t *testing.T) {
 				equal(t, fmt.Sprint(s.ID, pulled.Meta.Warnings), pulled.Session.ID+pulled.Session.Cwd, s.ID+dir)
 				equal(t, s.ID, transcript(t, to, s.ID), transcript(t, from, s.ID))
 			}
-			equal(t, "tokens", outputTokens(t, to, ""), outputTokens(t, from, ""))
+			equal(t, "tokens", outputTokens(t, to), outputTokens(t, from))
 		})
 	}
 }

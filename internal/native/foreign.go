@@ -172,7 +172,7 @@ func editLines(root *os.Root, name string, edit func([]byte) []byte) error {
 			_, _ = edited.Write(edit(line)) // Flush repeats the error
 		}
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	if err = errors.Join(err, edited.Flush(), out.Close(), in.Close()); err != nil {
