@@ -81,23 +81,28 @@ func (b *bench) searchHub() {
 	client, err := skein.Open(skein.Options{Environ: b.environ(), Dir: b.home, Hub: true})
 	check(err)
 	defer client.Close()
-	header(fmt.Sprintf("Hub, %d sessions from %d machines", b.truth.Sessions, hubMachines), "`search --hub`, median; p95", "An open client, median; p95", "Must")
-	var allWhole, allOpen []time.Duration
+	search := func(query string) time.Duration {
+		start := time.Now()
+		_, err := client.Search(context.Background(), skein.ListOptions{Query: query, Limit: 20})
+		check(err)
+		return time.Since(start)
+	}
+	header(fmt.Sprintf("Hub, %d sessions from %d machines; median and p95", b.truth.Sessions, hubMachines), "An open client, as in `serve`", "`search --hub`, whole process", "Must")
+	var allWhole, allOpen, afterPush []time.Duration
 	for _, s := range b.searches() {
 		var whole, open []time.Duration
 		for range b.runs {
 			took, _ := b.once(b.binary, "search", "--hub", s[1])
 			// A change on the hub makes the client forget the terms that it has looked up.
 			b.touchHub()
-			start := time.Now()
-			_, err := client.Search(context.Background(), skein.ListOptions{Query: s[1], Limit: 20})
-			check(err)
-			whole, open = append(whole, took), append(open, time.Since(start))
+			afterPush = append(afterPush, search(b.truth.Needles[0].Word))
+			whole, open = append(whole, took), append(open, search(s[1]))
 		}
-		fmt.Printf("| %s | %s | %s | |\n", s[0], spread(whole), spread(open))
+		fmt.Printf("| %s | %s | %s | |\n", s[0], spread(open), spread(whole))
 		allWhole, allOpen = append(allWhole, whole...), append(allOpen, open...)
 	}
-	fmt.Printf("| all | %s | %s | p95 100 ms |\n", spread(allWhole), spread(allOpen))
+	fmt.Printf("| all | %s | %s | p95 100 ms |\n", spread(allOpen), spread(allWhole))
+	fmt.Printf("| rare word, the first search after a push | %s | | |\n", spread(afterPush))
 }
 
 // touchHub does to the counters what a push does.

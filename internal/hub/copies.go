@@ -2,6 +2,7 @@ package hub
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/skein-cli/skein/internal/index"
@@ -9,43 +10,47 @@ import (
 
 // poolCopies gives the copies of one session the same token counts, where they differ. A session
 // can have gone on separately on two machines, and only one of them may know that it began as a fork.
-func (v *View) poolCopies(entries map[int64]*index.Entry) error {
-	if len(entries) == 0 {
+func (v *View) poolCopies(s *snapshot) error {
+	if len(s.machines) < 2 {
 		return nil
 	}
-	first, copies := make(map[index.Identity]*index.Entry, len(entries)), map[*index.Entry][]*index.Entry{}
-	for _, e := range entries {
-		if other := first[e.Identity()]; other == nil {
-			first[e.Identity()] = e
-		} else {
-			copies[other] = append(copies[other], e)
+	// Few sessions share a creation time, and numbers are quicker to compare than names.
+	born := make(map[int64]int32, len(s.Entries))
+	for _, e := range s.Entries {
+		born[e.Created]++
+	}
+	copies := map[index.Identity][]*index.Entry{}
+	for _, e := range s.Entries {
+		if born[e.Created] > 1 {
+			copies[e.Identity()] = append(copies[e.Identity()], e)
 		}
 	}
 	var groups [][]*index.Entry
 	var keys []int64
-	for e, others := range copies {
-		if slices.ContainsFunc(others, func(other *index.Entry) bool { return other.Tallies != e.Tallies }) {
-			groups = append(groups, append(others, e))
-			for _, member := range groups[len(groups)-1] {
+	for _, group := range copies {
+		if slices.ContainsFunc(group, func(e *index.Entry) bool { return e.Tallies != group[0].Tallies }) {
+			groups = append(groups, group)
+			for _, member := range group {
 				keys = append(keys, member.Key)
 			}
 		}
 	}
+	if groups == nil {
+		return nil
+	}
+	s.Entries = maps.Clone(s.Entries)
 	bills, err := v.billsOf(keys)
 	for _, group := range groups {
 		tallies := pool(group, bills)
 		for _, e := range group {
 			pooled := *e
-			pooled.Tallies, entries[e.Key] = tallies, &pooled
+			pooled.Tallies, s.Entries[e.Key] = tallies, &pooled
 		}
 	}
 	return err
 }
 
 func (v *View) billsOf(keys []int64) (map[int64][]index.Bill, error) {
-	if len(keys) == 0 {
-		return nil, nil
-	}
 	all := map[int64][]index.Bill{}
 	var key int64
 	var page index.BillPage

@@ -14,11 +14,11 @@ import (
 type snapshot struct {
 	index.Snapshot
 	machines map[int32]machine
-	// stored holds the entries as they were pushed; nil for one that cannot be read.
-	stored map[int64]*index.Entry
+	// stored holds the entries as they were pushed, and unreadable the keys of the rest.
+	stored     map[int64]*index.Entry
+	unreadable map[int64]bool
 	// segments holds nil for one that cannot be read.
 	segments map[int64]*index.Segment
-	damaged  int
 }
 
 type machine struct {
@@ -51,7 +51,9 @@ func (v *View) Snapshot() (*index.Snapshot, error) {
 }
 
 // Damaged counts the records that the snapshot leaves out because they cannot be read.
-func (v *View) Damaged() int { return v.snapshot.damaged }
+func (v *View) Damaged() int {
+	return len(v.snapshot.unreadable) + len(v.snapshot.segments) - len(v.snapshot.Segments)
+}
 
 func (v *View) counters() (*snapshot, error) {
 	s := &snapshot{machines: map[int32]machine{}}
@@ -68,7 +70,7 @@ func (v *View) counters() (*snapshot, error) {
 
 func (v *View) load(s, old *snapshot) error {
 	if old == nil || old.Birth != s.Birth {
-		old = &snapshot{}
+		old = &snapshot{stored: map[int64]*index.Entry{}, unreadable: map[int64]bool{}}
 	}
 	// known is the generation up to which each machine's rows are in old, if all of them still hold.
 	known := map[int32]int64{}
@@ -88,27 +90,24 @@ func (v *View) load(s, old *snapshot) error {
 	if err := v.loadSegments(s, old, ids, since); err != nil {
 		return err
 	}
-	s.Entries = maps.Clone(s.stored)
-	maps.DeleteFunc(s.Entries, func(_ int64, e *index.Entry) bool { return e == nil })
-	s.damaged = len(s.stored) - len(s.Entries) + len(s.segments) - len(s.Segments)
-	return v.poolCopies(s.Entries)
+	s.Entries = s.stored
+	return v.poolCopies(s)
 }
 
 func (v *View) loadEntries(s, old *snapshot, known map[int32]int64, machines []int32, since []int64) error {
-	s.stored = make(map[int64]*index.Entry, len(old.stored))
-	for id, e := range old.stored {
-		if known[machineOf(id)] > 0 {
-			s.stored[id] = e
-		}
-	}
+	s.stored, s.unreadable = maps.Clone(old.stored), maps.Clone(old.unreadable)
+	maps.DeleteFunc(s.stored, func(id int64, _ *index.Entry) bool { return known[machineOf(id)] == 0 })
+	maps.DeleteFunc(s.unreadable, func(id int64, _ bool) bool { return known[machineOf(id)] == 0 })
 	const query = `SELECT id, entry FROM skein.sessions JOIN unnest($1::int[], $2::bigint[]) AS seen (machine, since) USING (machine) WHERE generation > since`
 	var id int64
 	var record []byte
 	return v.each(query, []any{machines, since}, []any{&id, &record}, func() error {
 		if e, err := index.EntryOf(id, record); err == nil && plausible(e) {
 			e.Machine, s.stored[id] = s.machines[machineOf(id)].name, e
+			delete(s.unreadable, id)
 		} else {
-			s.stored[id] = nil
+			s.unreadable[id] = true
+			delete(s.stored, id)
 		}
 		return nil
 	})
