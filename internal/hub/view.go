@@ -87,13 +87,16 @@ func (v *View) each(sql string, args, columns []any, visit func() error) error {
 
 // Blocks implements [index.View].
 func (v *View) Blocks(first, last string, visit func(segment int64, block []byte) error) error {
-	// OFFSET keeps the planner to two short index scans for each segment.
-	const query = `SELECT s.id, b.data FROM skein.segments s, LATERAL (
-		SELECT data FROM skein.blocks WHERE segment = s.id AND last >= $1
-		AND last <= coalesce((SELECT last FROM skein.blocks WHERE segment = s.id AND last >= $2 ORDER BY last LIMIT 1), $2) OFFSET 0) b`
+	// LIMIT and OFFSET keep the planner to short index scans for each segment.
+	end, args := `ORDER BY last LIMIT 1`, []any{[]byte(first)}
+	if last != first {
+		end = `AND last <= coalesce((SELECT last FROM skein.blocks WHERE segment = s.id AND last >= $2 ORDER BY last LIMIT 1), $2) OFFSET 0`
+		args = append(args, []byte(last))
+	}
 	var segment int64
 	var data []byte
-	return v.each(query, []any{[]byte(first), []byte(last)}, []any{&segment, &data}, func() error { return visit(segment, data) })
+	return v.each(`SELECT s.id, b.data FROM skein.segments s, LATERAL (SELECT data FROM skein.blocks WHERE segment = s.id AND last >= $1 `+end+`) b`,
+		args, []any{&segment, &data}, func() error { return visit(segment, data) })
 }
 
 // Prefetch implements [index.Prefetcher].
