@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents"
@@ -50,6 +51,8 @@ type Client struct {
 	noRefresh bool
 	// machine narrows a hub to the sessions that one machine pushed.
 	machine string
+	// zone is nil for the machine's.
+	zone *time.Location
 }
 
 // shared is what a client and those derived from it have in common.
@@ -118,10 +121,28 @@ func newEnv(o Options) (agent.Env, error) {
 
 // WithoutRefresh returns a client that answers from the index as it is, for a program
 // that keeps the index fresh by itself. It shares everything with c, and needs no Close.
-func (c *Client) WithoutRefresh() *Client { return &Client{shared: c.shared, noRefresh: true} }
+func (c *Client) WithoutRefresh() *Client {
+	derived := *c
+	derived.noRefresh = true
+	return &derived
+}
 
 // withRefresh returns a client that sees the stores as they are, as every change must.
-func (c *Client) withRefresh() *Client { return &Client{shared: c.shared} }
+func (c *Client) withRefresh() *Client {
+	derived := *c
+	derived.noRefresh = false
+	return &derived
+}
+
+// In returns a client whose days, in date: filters and in reports, are those of a time
+// zone other than the machine's. It shares everything with c, and needs no Close.
+func (c *Client) In(zone *time.Location) *Client {
+	derived := *c
+	derived.zone = zone
+	return &derived
+}
+
+func (c *Client) now() time.Time { return time.Now().In(cmp.Or(c.zone, time.Local)) }
 
 // ReadOnly reports whether the options or the configuration forbid changes.
 func (c *Client) ReadOnly() bool { return c.options.ReadOnly || c.config.ReadOnly || c.OnHub() }

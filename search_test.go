@@ -218,8 +218,8 @@ func TestFilters(t *testing.T) {
 	testhome.Equal(t, "completions", []any{completions, err}, "[[-branch:fix/login] <nil>]")
 }
 
-// A query builds on what the one before it found out.
-func TestTypingNarrowsToTitlesNamesAndPlaces(t *testing.T) {
+// A query uses what earlier ones found out, which a rename must not outdate.
+func TestTitlesNamesAndPlacesAreSearched(t *testing.T) {
 	t.Parallel()
 	h := testhome.New(t)
 	h.Session("titled").Prompt("x").Title("Parser rewrite")

@@ -40,7 +40,7 @@ type UsageOptions struct {
 	SplitBy Grouping
 	// Since and Until are inclusive: 2026-03-02, 2026-03, today, yesterday, or an age such as 7d.
 	Since, Until string
-	// Timezone is a name such as Europe/Paris; empty means the machine's.
+	// Timezone is a name such as Europe/Paris; empty means the client's.
 	Timezone string
 }
 
@@ -77,7 +77,7 @@ func (c *Client) Usage(ctx context.Context, o UsageOptions) (*UsageReport, error
 			return nil, err
 		}
 	}
-	zone, err := zoneNamed(o.Timezone)
+	zone, err := c.zoneNamed(o.Timezone)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +102,11 @@ func (c *Client) Usage(ctx context.Context, o UsageOptions) (*UsageReport, error
 	return report, nil
 }
 
-func zoneNamed(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(cmp.Or(name, "Local"))
+func (c *Client) zoneNamed(name string) (*time.Location, error) {
+	if name == "" {
+		return c.now().Location(), nil
+	}
+	zone, err := time.LoadLocation(name)
 	if err != nil {
 		return nil, &Error{Code: CodeInvalidArgument, Message: fmt.Sprintf("unknown time zone %q", name), Suggestion: "Use a name such as UTC or Europe/Paris."}
 	}

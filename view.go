@@ -95,7 +95,7 @@ func (c *Client) lookAt(ctx context.Context, db *index.DB, meta Meta, f func(*vi
 }
 
 func (c *Client) visit(ctx context.Context, s *state, reader index.View, meta Meta, f func(*view) error) (Meta, error) {
-	v := &view{state: s, client: c, ctx: ctx, index: reader, meta: meta, now: time.Now(), open: map[string]map[string]agent.Live{}}
+	v := &view{state: s, client: c, ctx: ctx, index: reader, meta: meta, now: c.now(), open: map[string]map[string]agent.Live{}}
 	v.loadLabels()
 	err := f(v)
 	return v.meta, err

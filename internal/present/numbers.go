@@ -43,7 +43,7 @@ func When(t, now time.Time) string {
 	if now.Sub(t) < time.Minute {
 		age = "just now"
 	}
-	return t.Local().Format("2006-01-02 15:04") + " (" + age + ")"
+	return t.In(now.Location()).Format("2006-01-02 15:04") + " (" + age + ")"
 }
 
 // Count returns a number in three digits and a unit: 950, 12.3k, 4.56M.

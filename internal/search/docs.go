@@ -27,6 +27,7 @@ type docTable struct {
 	bySegment map[int64][2]int
 	// ofRow lists each session's documents, by [catalog.Row.N], and ofFamily adds its subagents'.
 	ofRow, ofFamily [][]int32
+	headers         headers
 
 	mu     sync.Mutex
 	recent map[string]marks
@@ -44,7 +45,7 @@ func newDocTable(c *catalog.Catalog) *docTable {
 	for _, s := range c.Snapshot.Segments {
 		total += len(s.Docs)
 	}
-	t := &docTable{docs: make([]doc, 0, total), bySegment: map[int64][2]int{}, ofRow: make([][]int32, len(c.Rows))}
+	t := &docTable{docs: make([]doc, 0, total), bySegment: map[int64][2]int{}, ofRow: make([][]int32, len(c.Rows)), headers: newHeaders(c)}
 	counts := make([]int, len(c.Rows))
 	for _, s := range c.Snapshot.Segments {
 		t.bySegment[s.ID] = [2]int{len(t.docs), len(t.docs) + len(s.Docs)}

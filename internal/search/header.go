@@ -4,10 +4,38 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/skein-cli/skein/internal/catalog"
 	"github.com/skein-cli/skein/internal/postings"
 	"github.com/skein-cli/skein/internal/project"
 	"github.com/skein-cli/skein/internal/words"
 )
+
+// headers is the title, project and branch of every session as one folded text, in which a byte search rules out most of them.
+type headers struct {
+	text []byte
+	ends []int // by [catalog.Row.N]
+}
+
+func newHeaders(c *catalog.Catalog) headers {
+	size := 0
+	for _, row := range c.Rows {
+		size += len(row.Title) + len(project.Name(row.Project)) + len(row.Branch)
+	}
+	h := headers{make([]byte, 0, size), make([]int, len(c.Rows))}
+	for n, row := range c.Rows {
+		h.text = words.Fold(words.Fold(words.Fold(h.text, row.Title), project.Name(row.Project)), row.Branch)
+		h.ends[n] = len(h.text)
+	}
+	return h
+}
+
+func (h headers) mayHave(n int, p *words.Pattern) bool {
+	text := h.text[:h.ends[n]]
+	if n > 0 {
+		text = text[h.ends[n-1]:]
+	}
+	return !slices.ContainsFunc(p.Pieces, func(piece words.Piece) bool { return words.Index(text, piece.Text) < 0 })
+}
 
 // headerMarks says, for each session, whether a term stands in its title or in the name of its project or branch.
 func (r *run) headerMarks(t *term) marks {
@@ -25,10 +53,11 @@ func (r *run) headerMarks(t *term) marks {
 
 // indexedHeaderMarks goes by the titles in the index, so that later queries can share the result.
 func (r *run) indexedHeaderMarks(p *words.Pattern) marks {
-	if m := r.docs.recall(headerKey(*p)); m != nil {
+	key := fmt.Sprint(*p)
+	if m := r.docs.recall(key); m != nil {
 		return m
 	}
-	m, possible := make(marks, len(r.catalog.Rows)), r.recallStart(p)
+	m := make(marks, len(r.catalog.Rows))
 	places := map[string]bool{} // many sessions share one
 	inPlace := func(name string) bool {
 		has, known := places[name]
@@ -39,33 +68,19 @@ func (r *run) indexedHeaderMarks(p *words.Pattern) marks {
 		return has
 	}
 	for n, row := range r.catalog.Rows {
-		fields := postings.AllFields
-		if possible != nil {
-			fields = possible[n]
+		if !r.docs.headers.mayHave(n, p) {
+			continue
 		}
-		if fields&postings.Title.Set() != 0 && r.has(row.Title, p) {
+		if r.has(row.Title, p) {
 			m[n] = postings.Title.Set()
 		}
-		if fields&postings.Place.Set() != 0 && (inPlace(project.Name(row.Project)) || inPlace(row.Branch)) {
+		if inPlace(project.Name(row.Project)) || inPlace(row.Branch) {
 			m[n] |= postings.Place.Set()
 		}
 	}
-	r.docs.remember(headerKey(*p), m)
+	r.docs.remember(key, m)
 	return m
 }
-
-// recallStart returns the header marks of a beginning of p, which someone typing has just asked for, or nil.
-func (r *run) recallStart(p *words.Pattern) (m marks) {
-	if len(p.Pieces) == 0 {
-		return nil
-	}
-	for start := p.Pieces[0].Text; start != "" && m == nil; start = start[:len(start)-1] {
-		m = r.docs.recall(headerKey(words.Pattern{Pieces: []words.Piece{{Text: start}}, Prefix: true}))
-	}
-	return m
-}
-
-func headerKey(p words.Pattern) string { return fmt.Sprint(p) }
 
 func (r *run) has(text string, p *words.Pattern) bool {
 	r.reader.finder.Reset(text)

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -83,4 +84,13 @@ func TestDashboardAgreesWithUsage(t *testing.T) {
 		equal(t, span+" has the old project", strings.Contains(page.body, "/src/p60"), sessions == 4)
 	}
 	has(t, s.call("GET /dashboard"), time.Now().AddDate(0, 0, -2).Format("Jan 2")+": $30\nClaude Code: $30")
+}
+
+func TestAssetsOfAnotherReleaseAreNeverUsed(t *testing.T) {
+	s := serve(t, testhome.New(t).Client(), web.Options{})
+	page := s.call("GET /")
+	script := regexp.MustCompile(`/static/[0-9a-f]{12}/main.js`).FindString(page.body)
+	equal(t, "the page is asked for each time", page.header.Get("Cache-Control"), "no-store")
+	equal(t, "its script, under the hash of the assets", s.call("GET "+script).status, 200)
+	equal(t, "under another hash", s.call("GET /static/000000000000/main.js").status, 404)
 }

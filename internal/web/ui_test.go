@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -250,4 +252,21 @@ func TestBrowserFitsAPhoneAndSwitchesColours(t *testing.T) {
 	after := b.value(background)
 	b.open("/")
 	equal(t, "changed, and remembered", []bool{before != after, b.value(background) == after}, "[true true]")
+}
+
+func TestBrowserSeesItsOwnTimeZone(t *testing.T) {
+	h := testhome.New(t)
+	log := h.Session("noon")
+	log.Now = time.Now().UTC().Truncate(24 * time.Hour).Add(-60 * time.Hour)
+	there, here := log.Now.Format(time.DateOnly), log.Now.Add(14*time.Hour)
+	log.Prompt("at noon in Greenwich").Reply("yes")
+	b := browse(t, serve(t, h.Client(), web.Options{}))
+	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Pacific/Kiritimati"})
+	check(t, err)
+	b.do(chromedp.Navigate(b.base + "/sessions/noon"))
+	b.await(`document.body.innerText.includes("`+here.Format("Jan 2")+`, 02:00")`, true)
+	b.open("/?q=date:" + here.Format(time.DateOnly))
+	b.await(`document.body.innerText.includes("at noon in Greenwich")`, true)
+	b.open("/dashboard?span=all")
+	b.await(fmt.Sprintf(`[%q, %q].map((day) => $("a[href='/?date=" + day + "']") !== null)`, here.Format(time.DateOnly), there), "true,false")
 }

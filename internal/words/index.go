@@ -6,9 +6,9 @@ import (
 	"math/bits"
 )
 
-// indexOf is [bytes.Index], which in prose and code stops at every place that has the
+// Index is [bytes.Index], which in prose and code stops at every place that has the
 // first letter. This tests the first and the last letter of sixteen places at a time.
-func indexOf(text []byte, needle string) int {
+func Index(text []byte, needle string) int {
 	end := len(needle) - 1
 	if end < 1 {
 		return bytes.Index(text, []byte(needle))

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func FuzzIndexOf(f *testing.F) {
+func FuzzIndex(f *testing.F) {
 	source, err := os.ReadFile("pattern.go")
 	if err != nil {
 		f.Fatal(err)
@@ -15,7 +15,7 @@ func FuzzIndexOf(f *testing.F) {
 		f.Add(source[:1000], string(source[at:at+at%9]))
 	}
 	f.Fuzz(func(t *testing.T, text []byte, needle string) {
-		if got, want := indexOf(text, needle), bytes.Index(text, []byte(needle)); got != want {
+		if got, want := Index(text, needle), bytes.Index(text, []byte(needle)); got != want {
 			t.Errorf("found at %d, want %d", got, want)
 		}
 	})

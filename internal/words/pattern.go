@@ -127,14 +127,14 @@ func (f *Finder) Find(spans []Span, p *Pattern, limit int) []Span {
 	}
 	// A phrase often starts with a word that is everywhere, and lacks a later one.
 	for i := 1; i < len(p.Pieces) && len(f.wide) == 0; i++ {
-		if indexOf(f.lower, p.Pieces[i].Text) < 0 {
+		if Index(f.lower, p.Pieces[i].Text) < 0 {
 			return spans
 		}
 	}
 	wide := f.wide
 	for at, hit := 0, -1; len(spans) < limit && needle != ""; {
 		if hit < at {
-			if hit = indexOf(f.lower[at:], needle); hit < 0 {
+			if hit = Index(f.lower[at:], needle); hit < 0 {
 				hit = len(f.text)
 			} else {
 				hit += at

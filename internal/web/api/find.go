@@ -54,11 +54,11 @@ func (r *routes) addFinding() {
 			return c.List(ctx, in.options())
 		})
 	reads(r, operation("GET /search", "search", "Find sessions, with the messages that match"),
-		func(ctx context.Context, _ *skein.Client, in *listInput) (*skein.SessionList, error) {
+		func(ctx context.Context, c *skein.Client, in *listInput) (*skein.SessionList, error) {
 			if strings.TrimSpace(in.Query) == "" {
 				return nil, invalid("nothing to search for", "Give some words as q, or see all sessions at "+Prefix+"/sessions.")
 			}
-			return r.index.Search(ctx, in.options())
+			return r.index.Search(ctx, c, in.options())
 		})
 	reads(r, operation("GET /groups", "groups", "Sum up sessions by agent, project, branch or model"),
 		func(ctx context.Context, c *skein.Client, in *groupsInput) (*skein.GroupList, error) {

@@ -96,13 +96,13 @@ func (x *Index) setWatching(on bool) {
 	x.watching = on
 }
 
-// Search is the library's, from the index as it is, a few at a time. A flood of searches then waits
+// Search is the client's, a few at a time. A flood of searches then waits
 // without holding memory or starving the watch, and one that is given up meanwhile costs nothing.
-func (x *Index) Search(ctx context.Context, o skein.ListOptions) (*skein.SessionList, error) {
+func (x *Index) Search(ctx context.Context, c *skein.Client, o skein.ListOptions) (*skein.SessionList, error) {
 	select {
 	case x.searches <- struct{}{}:
 		defer func() { <-x.searches }()
-		return x.reader.Search(ctx, o)
+		return c.Search(ctx, o)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

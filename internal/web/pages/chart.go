@@ -114,7 +114,7 @@ func keyLayout(by skein.Grouping) string {
 
 // periods returns the start of every bar, idle ones included: those of the
 // last days, or with no days, those from the first row to the last.
-func periods(usage *skein.UsageReport, days int) (starts []time.Time) {
+func periods(usage *skein.UsageReport, days int, now time.Time) (starts []time.Time) {
 	for _, row := range usage.Rows {
 		if start, err := time.Parse(keyLayout(usage.By), row.Key); err == nil {
 			starts = append(starts, start)
@@ -125,7 +125,7 @@ func periods(usage *skein.UsageReport, days int) (starts []time.Time) {
 	}
 	first, last := starts[0], starts[len(starts)-1]
 	if days > 0 {
-		year, month, day := time.Now().Date()
+		year, month, day := now.Date()
 		last = time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 		first = last.AddDate(0, 0, 1-days)
 	}
@@ -145,9 +145,9 @@ func periods(usage *skein.UsageReport, days int) (starts []time.Time) {
 	return starts
 }
 
-func chartOf(usage *skein.UsageReport, days int, legend []series, m measure) chart {
+func chartOf(usage *skein.UsageReport, days int, now time.Time, legend []series, m measure) chart {
 	c := chart{Title: m.title}
-	starts, rows, most := periods(usage, days), map[string]skein.UsageRow{}, 0.0
+	starts, rows, most := periods(usage, days, now), map[string]skein.UsageRow{}, 0.0
 	for _, row := range usage.Rows {
 		rows[row.Key] = row
 	}

@@ -71,7 +71,7 @@ func (p *pages) dashboard(r *request) error {
 		usage, err = d.usage(r, d.Span.step, d.By)
 	}
 	// A few months make too few bars.
-	if err == nil && usage.By == skein.ByMonth && len(periods(usage, 0)) <= 12 {
+	if err == nil && usage.By == skein.ByMonth && len(periods(usage, 0, r.now())) <= 12 {
 		usage, err = d.usage(r, skein.ByWeek, d.By)
 	}
 	if err != nil {
@@ -82,7 +82,7 @@ func (p *pages) dashboard(r *request) error {
 		d.Cached = fmt.Sprintf("%.0f%%", 100*float64(u.CacheRead)/float64(u.Prompt()))
 	}
 	d.Legend = p.legend(usage, d.By)
-	d.Charts = []chart{chartOf(usage, d.Span.days, d.Legend, costMeasure), chartOf(usage, d.Span.days, d.Legend, tokenMeasure)}
+	d.Charts = []chart{chartOf(usage, d.Span.days, r.now(), d.Legend, costMeasure), chartOf(usage, d.Span.days, r.now(), d.Legend, tokenMeasure)}
 	if d.Projects, err = p.ranks(r, d, skein.ByProject); err != nil {
 		return err
 	}
@@ -111,10 +111,10 @@ func (d *dashboard) addActivity(r *request) error {
 	if err != nil {
 		return err
 	}
-	if d.Calendar, d.Sessions = calendarOf(stats.Days), stats.Total.Sessions; d.Span.days == 0 {
+	if d.Calendar, d.Sessions = calendarOf(stats.Days, r.now()), stats.Total.Sessions; d.Span.days == 0 {
 		return nil
 	}
-	since := time.Now().AddDate(0, 0, 1-d.Span.days).Format(time.DateOnly)
+	since := r.now().AddDate(0, 0, 1-d.Span.days).Format(time.DateOnly)
 	list, err := r.view.List(r.Context(), skein.ListOptions{Query: "date:>=" + since, Limit: 1})
 	if err == nil {
 		d.Sessions = list.Total
@@ -176,12 +176,12 @@ type week struct {
 	Days  []present.Heat
 }
 
-func calendarOf(days []skein.DayStat) (c calendar) {
+func calendarOf(days []skein.DayStat, now time.Time) (c calendar) {
 	counts := map[string]int{}
 	for _, day := range days {
 		counts[day.Day] = day.Sessions
 	}
-	for i, column := range present.HeatMap(counts, time.Now(), heatWeeks) {
+	for i, column := range present.HeatMap(counts, now, heatWeeks) {
 		w := week{Days: column}
 		if monday := column[0].Day; monday.Day() <= 7 && i < heatWeeks-2 {
 			w.Month = monday.Format("Jan")

@@ -22,15 +22,16 @@ import (
 const hues = 12
 
 // functions are what templates can call.
-func (p *pages) functions() template.FuncMap {
+func (p *pages) functions(z *zone) template.FuncMap {
 	return template.FuncMap{
-		"static": p.assets.link, "agent": p.badge, "link": link, "linkAt": linkAt, "title": title, "snippet": snippet, "ago": ago, "spent": spent, "sentence": sentence,
+		"static": p.assets.link, "agent": p.badge, "link": link, "linkAt": linkAt, "title": title, "snippet": snippet, "spent": spent, "sentence": sentence,
 		"line": present.Line, "cost": present.Cost, "plural": present.Plural, "project": present.Project,
 		"speaker": present.Speaker, "tokens": present.Tokens, "count": present.Count,
 		"exact":   func(n int) string { return present.Exact(int64(n)) },
 		"path":    func(path string) string { return present.Path(path, p.home) },
-		"clock":   func(t time.Time) string { return t.Local().Format("Jan 2, 15:04") },
-		"instant": func(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") },
+		"ago":     func(t time.Time) string { return ago(t, z.now()) },
+		"clock":   func(t time.Time) string { return t.In(z.location).Format("Jan 2, 15:04") },
+		"instant": func(t time.Time) string { return t.In(z.location).Format("2006-01-02 15:04:05 MST") },
 		"apiLink": func(id string) string { return api.Prefix + link(id) },
 	}
 }
@@ -78,18 +79,19 @@ func sentence(text string) string {
 	return string(unicode.ToUpper(first)) + present.Safe(strings.TrimSuffix(text[size:], ".")) + "."
 }
 
-func ago(t time.Time) string {
-	switch age := time.Since(t); {
+func ago(t, now time.Time) string {
+	t = t.In(now.Location())
+	switch age := now.Sub(t); {
 	case t.IsZero():
 		return ""
 	case age < time.Minute:
 		return "just now"
 	case age < 7*24*time.Hour:
-		return present.Age(t, time.Now()) + " ago"
-	case t.Local().Year() == time.Now().Year():
-		return t.Local().Format("Jan 2")
+		return present.Age(t, now) + " ago"
+	case t.Year() == now.Year():
+		return t.Format("Jan 2")
 	}
-	return t.Local().Format("Jan 2, 2006")
+	return t.Format("Jan 2, 2006")
 }
 
 func spent(s skein.Spending) string {

@@ -5,11 +5,10 @@ package pages
 import (
 	"bytes"
 	"cmp"
-	"embed"
 	"fmt"
-	"html/template"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/skein-cli/skein"
@@ -18,21 +17,18 @@ import (
 	"github.com/skein-cli/skein/internal/web/live"
 )
 
-//go:embed templates/*.html
-var templateFiles embed.FS
-
 type pages struct {
-	index     *live.Index
-	home      string
-	agents    []skein.Agent
-	templates *template.Template
-	assets    *assets
+	index  *live.Index
+	home   string
+	agents []skein.Agent
+	assets *assets
+	// zones has a *zone for each name that a browser has given.
+	zones sync.Map
 }
 
 // New returns the handler of the UI, which shows the folder home as ~. It checks no credentials.
 func New(index *live.Index, home string) http.Handler {
 	p := &pages{index: index, home: home, agents: index.Client().Agents(), assets: newAssets()}
-	p.templates = template.Must(template.New("").Funcs(p.functions()).ParseFS(templateFiles, "templates/*.html"))
 	mux := http.NewServeMux()
 	for route, handle := range map[string]func(*request) error{
 		"GET /{$}":                        p.search,
@@ -58,13 +54,15 @@ type request struct {
 	*http.Request
 	w    http.ResponseWriter
 	view live.View
+	*zone
 }
 
 func (p *pages) serve(handle func(*request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, from *http.Request) {
 		view, err := p.index.View(from.Context(), false)
-		r := &request{from, w, view}
+		r := &request{from, w, view, p.zoneOf(from)}
 		if err == nil {
+			r.view.Client = view.In(r.location)
 			err = handle(r)
 		}
 		if err == nil || from.Context().Err() != nil {
@@ -76,7 +74,7 @@ func (p *pages) serve(handle func(*request) error) http.HandlerFunc {
 			frame
 			Error *skein.Error
 		}{p.frame(r, "error", cmp.Or(titles[failure.Code], "That did not work")), failure}
-		if err := p.write(w, api.Status(err), "error", content); err != nil {
+		if err := r.write(api.Status(err), "error", content); err != nil {
 			api.WriteError(w, err)
 		}
 	}
@@ -101,10 +99,13 @@ type frame struct {
 	Page, Title, Theme string
 	// Follows reports that the page can wait for changes.
 	Follows bool
+	// Offset is that of the page's times from UTC, in seconds.
+	Offset int
 }
 
 func (p *pages) frame(r *request, page, title string) frame {
 	f := frame{Page: page, Title: title, Follows: !p.index.Frozen()}
+	_, f.Offset = r.now().Zone()
 	if theme, err := r.Cookie("skein_theme"); err == nil && (theme.Value == "light" || theme.Value == "dark") {
 		f.Theme = theme.Value
 	}
@@ -112,17 +113,17 @@ func (p *pages) frame(r *request, page, title string) frame {
 }
 
 func (p *pages) render(r *request, name string, content any) error {
-	return p.write(r.w, http.StatusOK, name, content)
+	return r.write(http.StatusOK, name, content)
 }
 
-func (p *pages) write(w http.ResponseWriter, status int, name string, content any) error {
+func (r *request) write(status int, name string, content any) error {
 	var page bytes.Buffer
-	if err := p.templates.ExecuteTemplate(&page, name, content); err != nil {
+	if err := r.templates.ExecuteTemplate(&page, name, content); err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
-	_, _ = page.WriteTo(w) // a client that has left cannot be told
+	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	r.w.WriteHeader(status)
+	_, _ = page.WriteTo(r.w) // a client that has left cannot be told
 	return nil
 }
 

@@ -98,7 +98,7 @@ func (p *pages) find(r *request) (*results, error) {
 		}
 	}
 	// The typed words come last, so that the last of them counts as unfinished.
-	list, err := p.index.Search(r.Context(), skein.ListOptions{
+	list, err := p.index.Search(r.Context(), r.view.Client, skein.ListOptions{
 		Query: strings.Join(append(parts, found.Query), " "), Typing: true, Offset: offset, Limit: max(limit, pageOfResults),
 	})
 	if found.Problem = queryProblem(err); found.Problem != nil {
@@ -116,11 +116,11 @@ func (p *pages) find(r *request) (*results, error) {
 		kept.Set("offset", strconv.Itoa(next))
 		found.More = withQuery("/", kept)
 	}
-	found.addRows(found.Query == "" && cmp.Or(r.FormValue("sort"), "recent") == "recent")
+	found.addRows(found.Query == "" && cmp.Or(r.FormValue("sort"), "recent") == "recent", r.now())
 	return found, nil
 }
 
-func (f *results) addRows(byTime bool) {
+func (f *results) addRows(byTime bool, now time.Time) {
 	last := ""
 	for _, s := range f.Sessions {
 		s.Matches = slices.CompactFunc(s.Matches, func(a, b session.Match) bool { return a.Snippet == b.Snippet })
@@ -129,16 +129,16 @@ func (f *results) addRows(byTime bool) {
 		if len(s.Matches) > 0 {
 			next.Link = linkAt(s.Matches[0].SessionID, s.Matches[0].Index, f.Marks)
 		}
-		if now := period(s.UpdatedAt); byTime && now != last {
-			next.Period, last = now, now
+		if its := period(s.UpdatedAt, now); byTime && its != last {
+			next.Period, last = its, its
 		}
 		f.Rows = append(f.Rows, next)
 	}
 }
 
-func period(t time.Time) string {
-	year, month, day := time.Now().Date()
-	switch today := time.Date(year, month, day, 0, 0, 0, 0, time.Local); {
+func period(t, now time.Time) string {
+	year, month, day := now.Date()
+	switch today := time.Date(year, month, day, 0, 0, 0, 0, now.Location()); {
 	case t.IsZero():
 		return "Undated"
 	case !t.Before(today):
@@ -148,7 +148,7 @@ func period(t time.Time) string {
 	case !t.Before(today.AddDate(0, 0, -6)):
 		return "Past week"
 	}
-	return t.Local().Format("January 2006")
+	return t.In(now.Location()).Format("January 2006")
 }
 
 func (p *pages) menus(r *request) ([]menu, error) {

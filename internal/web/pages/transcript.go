@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/internal/present"
@@ -153,7 +152,7 @@ type heading struct {
 }
 
 func (p *pages) headingOf(r *request, g reading) heading {
-	h := heading{reading: g, Facts: present.Facts(g.Session, p.home, time.Now()), ReadOnly: r.view.ReadOnly()}
+	h := heading{reading: g, Facts: present.Facts(g.Session, p.home, r.now()), ReadOnly: r.view.ReadOnly()}
 	if r.view.OnHub() {
 		h.Resume = "skein hub pull " + present.ShellWord(g.Session.ID)
 	} else if plan, err := r.view.PlanResume(r.Context(), g.Session.ID, skein.ResumeOptions{Preview: true}); err != nil {

@@ -18,6 +18,17 @@ function switchTheme() {
   document.cookie = `skein_theme=${theme}; path=/; samesite=strict; max-age=${theme === system ? 0 : year}`;
 }
 
+/** The server makes the pages, so it has to be told when the browser's clock is not its own. */
+function followTimeZone() {
+  const cookie = `skein_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}`;
+  const told = () => document.cookie.split("; ").includes(cookie);
+  if (Number(document.body.dataset.offset) === -60 * new Date().getTimezoneOffset() || told()) return;
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS
+  document.cookie = `${cookie}; path=/; samesite=strict; max-age=${year}`;
+  if (told()) location.reload();
+}
+
+followTimeZone();
 const page = document.body.dataset.page;
 if (page === "search") startSearch();
 else bind(["/"], "Search", () => location.assign("/"));
