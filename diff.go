@@ -28,18 +28,18 @@ type Comparison struct {
 	// Conversation reports that only prompts and replies were compared.
 	Conversation bool `json:"conversation"`
 	// Shared counts the messages with which both begin. PartsAt is the first change; nil if there is none.
-	Shared  int       `json:"shared"`
-	PartsAt *Change   `json:"parts_at"`
-	Changes []Change  `json:"changes"`
-	Files   FilesDiff `json:"files"`
+	Shared  int             `json:"shared"`
+	PartsAt *MessageChange  `json:"parts_at"`
+	Changes []MessageChange `json:"changes"`
+	Files   FilesDiff       `json:"files"`
 	// Usage and CostUSD are B's less A's; nil unless both are known.
 	Usage   *session.Usage `json:"usage"`
 	CostUSD *float64       `json:"cost_usd"`
 	Meta    Meta           `json:"-"`
 }
 
-// Change is a message that only one session has, or that the two have differently. Its messages are condensed.
-type Change struct {
+// MessageChange is a message that only one session has, or that the two have differently. Its messages are condensed.
+type MessageChange struct {
 	// Type is "added", "removed" or "changed".
 	Type string           `json:"type"`
 	A    *session.Message `json:"a"`
@@ -74,7 +74,7 @@ func (c *Client) Diff(ctx context.Context, idA, idB string, o DiffOptions) (*Com
 	if err != nil {
 		return nil, err
 	}
-	d := &Comparison{A: infoA.Session, B: infoB.Session, Changes: []Change{}, Meta: infoA.Meta}
+	d := &Comparison{A: infoA.Session, B: infoB.Session, Changes: []MessageChange{}, Meta: infoA.Meta}
 	for _, w := range infoB.Meta.Warnings {
 		d.Meta.warn(w)
 	}
@@ -137,14 +137,14 @@ func (d *Comparison) pair(removed, added []session.Message) {
 		old := &removed[i]
 		n := slices.IndexFunc(added[:min(len(added), 8)], func(m session.Message) bool { return m.Role == old.Role && m.Kind == old.Kind })
 		if n < 0 {
-			d.Changes = append(d.Changes, Change{"removed", old, nil})
+			d.Changes = append(d.Changes, MessageChange{"removed", old, nil})
 			continue
 		}
 		d.pair(nil, added[:n])
-		d.Changes, added = append(d.Changes, Change{"changed", old, &added[n]}), added[n+1:]
+		d.Changes, added = append(d.Changes, MessageChange{"changed", old, &added[n]}), added[n+1:]
 	}
 	for i := range added {
-		d.Changes = append(d.Changes, Change{"added", nil, &added[i]})
+		d.Changes = append(d.Changes, MessageChange{"added", nil, &added[i]})
 	}
 }
 

@@ -17,8 +17,8 @@ import (
 // maxProblems bounds the problems that are named for one agent.
 const maxProblems = 10
 
-// Report says where skein looked and what it found.
-type Report struct {
+// DoctorReport says where skein looked and what it found.
+type DoctorReport struct {
 	Sources []Source `json:"sources"`
 	// CacheDir holds the index, DataDir what the person stored, and ConfigFile need not exist.
 	CacheDir   string `json:"cache_dir"`
@@ -32,9 +32,9 @@ type Report struct {
 type Source struct {
 	Agent
 	// DataDir is the first of Paths that holds sessions or, failing that, exists.
-	DataDir       string `json:"data_dir"`
-	DataDirExists bool   `json:"data_dir_exists"`
-	Paths         []Path `json:"paths"`
+	DataDir       string      `json:"data_dir"`
+	DataDirExists bool        `json:"data_dir_exists"`
+	Paths         []StorePath `json:"paths"`
 	// Variables are those that move the agent's stores.
 	Variables []string `json:"variables"`
 	// SessionCount is what a list shows; subagents and empty sessions are counted apart.
@@ -57,8 +57,8 @@ type Source struct {
 	Advice []string `json:"advice"`
 }
 
-// Path is one place that was tried.
-type Path struct {
+// StorePath is one place that was tried.
+type StorePath struct {
 	Path   string `json:"path"`
 	Exists bool   `json:"exists"`
 	// Override names the variable or file that chose the path; nil for a default.
@@ -67,7 +67,7 @@ type Path struct {
 }
 
 // Doctor examines the stores of the given agents, or of all.
-func (c *Client) Doctor(ctx context.Context, agentNames ...string) (*Report, error) {
+func (c *Client) Doctor(ctx context.Context, agentNames ...string) (*DoctorReport, error) {
 	agents := c.agents
 	if len(agentNames) > 0 {
 		agents = nil
@@ -80,7 +80,7 @@ func (c *Client) Doctor(ctx context.Context, agentNames ...string) (*Report, err
 		agents = append(agents, a)
 	}
 	c = c.side(false)
-	report := &Report{CacheDir: c.dirs.Cache, DataDir: c.dirs.Data, ConfigFile: filepath.Join(c.dirs.Config, "config.toml")}
+	report := &DoctorReport{CacheDir: c.dirs.Cache, DataDir: c.dirs.Data, ConfigFile: filepath.Join(c.dirs.Config, "config.toml")}
 	var refreshed refresh.Result
 	var err error
 	if !c.noRefresh {
@@ -111,7 +111,7 @@ func (c *Client) Doctor(ctx context.Context, agentNames ...string) (*Report, err
 }
 
 func (v *view) examine(s *Source, a *registry.Agent, warnings []refresh.Warning) error {
-	*s = Source{Agent: describeAgent(a), Variables: append([]string{}, a.Variables...), UnknownRecords: map[string]int{}, Problems: []Warning{}, Paths: []Path{}}
+	*s = Source{Agent: describeAgent(a), Variables: append([]string{}, a.Variables...), UnknownRecords: map[string]int{}, Problems: []Warning{}, Paths: []StorePath{}}
 	for _, root := range a.Roots() {
 		s.path(root)
 	}
@@ -129,8 +129,8 @@ func (v *view) examine(s *Source, a *registry.Agent, warnings []refresh.Warning)
 	}
 	if len(s.Paths) > 0 {
 		main := s.Paths[max(0, cmp.Or(
-			slices.IndexFunc(s.Paths, func(p Path) bool { return p.Sessions > 0 })+1,
-			slices.IndexFunc(s.Paths, func(p Path) bool { return p.Exists })+1)-1)]
+			slices.IndexFunc(s.Paths, func(p StorePath) bool { return p.Sessions > 0 })+1,
+			slices.IndexFunc(s.Paths, func(p StorePath) bool { return p.Exists })+1)-1)]
 		s.DataDir, s.DataDirExists = main.Path, main.Exists
 	}
 	if program := v.client.program(a); len(program) > 0 {
@@ -144,12 +144,12 @@ func (v *view) examine(s *Source, a *registry.Agent, warnings []refresh.Warning)
 }
 
 // path returns the entry for a root, adding it if it is new.
-func (s *Source) path(root agent.Root) *Path {
-	if i := slices.IndexFunc(s.Paths, func(p Path) bool { return p.Path == root.Path }); i >= 0 {
+func (s *Source) path(root agent.Root) *StorePath {
+	if i := slices.IndexFunc(s.Paths, func(p StorePath) bool { return p.Path == root.Path }); i >= 0 {
 		return &s.Paths[i]
 	}
 	_, err := os.Stat(root.Path)
-	p := Path{Path: root.Path, Exists: err == nil}
+	p := StorePath{Path: root.Path, Exists: err == nil}
 	if root.Override != "" {
 		p.Override = &root.Override
 	}

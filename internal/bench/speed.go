@@ -79,7 +79,7 @@ func (b *bench) sampledPhrases() (typical, slowest time.Duration) {
 // absentAgents returns how much faster a list is when the configuration disables every agent that has no store.
 func (b *bench) absentAgents() time.Duration {
 	var config []byte
-	for _, source := range ask[skein.Report](b, "doctor").Sources {
+	for _, source := range ask[skein.DoctorReport](b, "doctor").Sources {
 		if source.SessionCount == 0 {
 			config = fmt.Appendf(config, "[agents.%s]\ndisabled = true\n", source.Name)
 		}

@@ -35,10 +35,10 @@ found and what could not be read. Name an agent to see every path that was tried
 	}
 }
 
-func (a *app) printReport(report *skein.Report, inFull bool) {
+func (a *app) printReport(report *skein.DoctorReport, inFull bool) {
 	absent := table{columns: []column{{title: "NOT FOUND"}, {title: "LOOKED IN", path: true, least: 20}, {title: "MOVED BY", style: dim, optional: 1}}}
 	for _, s := range report.Sources {
-		overridden := slices.ContainsFunc(s.Paths, func(p skein.Path) bool { return p.Override != nil })
+		overridden := slices.ContainsFunc(s.Paths, func(p skein.StorePath) bool { return p.Override != nil })
 		if inFull || overridden || s.DataDirExists || s.SessionCount+len(s.Problems) > 0 {
 			a.printSource(s, inFull)
 		} else {

@@ -69,7 +69,7 @@ func (r *routes) addFinding() {
 			return &agentList{Agents: c.Agents()}, nil
 		})
 	changes(r, operation("GET /doctor", "doctor", "Say where each agent's sessions were looked for, and what was found"),
-		func(ctx context.Context, c *skein.Client, in *doctorInput) (*skein.Report, error) {
+		func(ctx context.Context, c *skein.Client, in *doctorInput) (*skein.DoctorReport, error) {
 			return c.Doctor(ctx, list[string](in.Agents)...)
 		})
 	changes(r, operation("GET /trash", "trash", "List deleted sessions"),
