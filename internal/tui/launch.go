@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -80,7 +81,7 @@ func (u *ui) launch(l skein.Launch) {
 		u.away = true
 		u.do(tea.ExecProcess(cmd, func(err error) tea.Msg {
 			return step(func() {
-				if u.away = false; err != nil {
+				if u.away, u.returned = false, time.Now(); err != nil {
 					u.warn(fmt.Sprintf("%s: %v", l.Argv[0], err))
 				}
 				u.watch()

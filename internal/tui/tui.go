@@ -10,6 +10,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -81,8 +82,9 @@ type ui struct {
 	deleted [][]session.Session
 	// unprompted is set while the end of such a job is handled.
 	unprompted bool
-	// away reports that another program has the terminal, or is about to.
-	away bool
+	// away reports that another program has the terminal, or is about to; returned is when the last one gave it back.
+	away     bool
+	returned time.Time
 	// leaving quits once the work is done.
 	leaving bool
 	pending []tea.Cmd
@@ -90,7 +92,7 @@ type ui struct {
 
 // Run shows the UI until the person leaves it.
 func Run(ctx context.Context, client *skein.Client, o Options) error {
-	// Ctrl-C in an agent reaches this process too, and must not end it. Bubble Tea handles signals meanwhile.
+	// Ctrl-C in an agent reaches this process too, and must not end it.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	u, err := newUI(ctx, client, o)
@@ -101,11 +103,13 @@ func Run(ctx context.Context, client *skein.Client, o Options) error {
 }
 
 func (u *ui) run() error {
-	options := []tea.ProgramOption{tea.WithFPS(framesPerSecond)}
+	options := []tea.ProgramOption{tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler()}
 	if os.Getenv("NO_COLOR") != "" {
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}
-	if _, err := tea.NewProgram(u, options...).Run(); !errors.Is(err, tea.ErrInterrupted) {
+	program := tea.NewProgram(u, options...)
+	defer u.quitOnSignals(program)()
+	if _, err := program.Run(); !errors.Is(err, tea.ErrInterrupted) {
 		return err
 	}
 	return nil
