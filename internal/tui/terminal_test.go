@@ -113,8 +113,10 @@ func TestSearchPreviewResumeAndBack(t *testing.T) {
 	u.Type(Down)
 	u.selects("Crash when the app")
 	crash := demo[slices.IndexFunc(demo, func(s Session) bool { return strings.HasPrefix(s.Steps[0].Prompt, "Crash") })]
-	for _, leave := range []string{Enter, CtrlC} {
+	for earlier, leave := range []string{Enter, CtrlC} {
 		u.press(Enter, "argument [--resume]", "argument ["+crash.ID()+"]", "in mobile", "!TITLE")
+		// The screen still has what the agent said last time.
+		must(t, u.Until(func(screen string) bool { return strings.Count(screen, "in mobile") > earlier }))
 		if u.OnAlternateScreen() {
 			t.Error("the agent was not given the normal screen")
 		}
