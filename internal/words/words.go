@@ -94,15 +94,19 @@ func nextWide(text string, i int) (start, end int) {
 
 // Fold appends word in lower case and without accents.
 func Fold(dst []byte, word string) []byte {
-	for i := range len(word) {
-		c := word[i]
-		if c >= utf8.RuneSelf {
-			return foldWide(dst, word[i:])
+	for i := 0; i < len(word); {
+		if c := word[i]; c < utf8.RuneSelf {
+			if c-'A' < 26 {
+				c |= 0x20
+			}
+			dst, i = append(dst, c), i+1
+			continue
 		}
-		if c-'A' < 26 {
-			c |= 0x20
+		start := i
+		for i < len(word) && word[i] >= utf8.RuneSelf {
+			i++
 		}
-		dst = append(dst, c)
+		dst = foldWide(dst, word[start:i])
 	}
 	return dst
 }
