@@ -70,6 +70,7 @@ type shared struct {
 	fileProblem error
 
 	refreshes refreshQueue
+	deriving  sync.Mutex
 	latest    atomic.Pointer[state]
 	link      hubLink
 }

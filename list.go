@@ -65,7 +65,7 @@ func (c *Client) list(ctx context.Context, o ListOptions, searching bool) (*Sess
 		return nil, err
 	}
 	var list *SessionList
-	meta, err := c.look(ctx, func(v *view) error {
+	meta, err := c.lookEarly(ctx, func(v *view) error {
 		list = &SessionList{Sessions: []session.Session{}, Respelled: []Respelling{}}
 		request, err := v.request(q, o)
 		if err != nil {

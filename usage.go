@@ -89,7 +89,7 @@ func (c *Client) Usage(ctx context.Context, o UsageOptions) (*UsageReport, error
 		return nil, err
 	}
 	var report *UsageReport
-	meta, err := c.look(ctx, func(v *view) error {
+	meta, err := c.lookEarly(ctx, func(v *view) error {
 		v.now = v.now.In(zone)
 		rows, err := v.billed(ListOptions{Query: o.Query, Agents: o.Agents})
 		report = v.usage(rows, o, period)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skein-cli/skein/agent"
@@ -74,6 +76,43 @@ func (c *Client) look(ctx context.Context, f func(*view) error) (meta Meta, err 
 	return meta, err
 }
 
+// lookEarly is look for an f that may run in vain. It runs during the refresh, which
+// usually finds nothing and leaves a core idle, and runs again if that changed the index.
+func (c *Client) lookEarly(ctx context.Context, f func(*view) error) (Meta, error) {
+	if c.noRefresh || c.OnHub() {
+		return c.look(ctx, f)
+	}
+	early, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+	var seen atomic.Pointer[state]
+	var earlyMeta Meta
+	var earlyErr error
+	running.Go(func() {
+		file, err := c.index(early)
+		if earlyErr = err; err == nil {
+			earlyMeta, earlyErr = c.lookAt(early, file.DB, Meta{}, func(v *view) error {
+				seen.Store(v.state)
+				return f(v)
+			})
+		}
+	})
+	return c.look(ctx, func(v *view) error {
+		if s := seen.Load(); s != nil && s.catalog.Snapshot.Counters != v.catalog.Snapshot.Counters {
+			cancel()
+		}
+		if running.Wait(); earlyErr != nil || seen.Load().catalog.Snapshot.Counters != v.catalog.Snapshot.Counters {
+			earlyErr = context.Canceled // whatever f left is about to be replaced
+			return f(v)
+		}
+		for _, w := range earlyMeta.Warnings {
+			v.meta.warn(w)
+		}
+		return nil
+	})
+}
+
 func (c *Client) lookAt(ctx context.Context, db *index.DB, meta Meta, f func(*view) error) (Meta, error) {
 	reader, err := db.Read(ctx)
 	if err != nil {
@@ -84,14 +123,22 @@ func (c *Client) lookAt(ctx context.Context, db *index.DB, meta Meta, f func(*vi
 	if err != nil {
 		return meta, err
 	}
+	s := c.stateOf(snapshot)
+	meta.Partial = meta.Partial || snapshot.Unindexed || snapshot.Building()
+	return c.visit(ctx, s, reader, meta, f)
+}
+
+// stateOf lets those who come to a new snapshot at the same time share one state.
+func (c *Client) stateOf(snapshot *index.Snapshot) *state {
+	c.deriving.Lock()
+	defer c.deriving.Unlock()
 	s := c.latest.Load()
 	if s == nil || s.catalog.Snapshot.Counters != snapshot.Counters {
 		s = &state{catalog: catalog.New(snapshot, c.scope())}
 		s.engine = search.NewEngine(s.catalog)
 		c.latest.Store(s)
 	}
-	meta.Partial = meta.Partial || snapshot.Unindexed || snapshot.Building()
-	return c.visit(ctx, s, reader, meta, f)
+	return s
 }
 
 func (c *Client) visit(ctx context.Context, s *state, reader index.View, meta Meta, f func(*view) error) (Meta, error) {

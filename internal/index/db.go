@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -11,6 +12,8 @@ import (
 type DB struct {
 	sql    *sql.DB
 	latest atomic.Pointer[Snapshot]
+	// loading lets those who want a new snapshot at the same time share one.
+	loading sync.Mutex
 }
 
 // Close closes the database.

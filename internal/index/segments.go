@@ -3,10 +3,6 @@ package index
 import (
 	"context"
 	"math/bits"
-	"runtime"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skein-cli/skein/internal/postings"
 	"github.com/skein-cli/skein/session"
@@ -17,12 +13,7 @@ const (
 	segmentSize = 32 << 20
 	// mergeCount segments of about one size are rebuilt as one.
 	mergeCount = 8
-	// maxWorkers bounds memory on machines with many cores.
-	maxWorkers = 8
 )
-
-// Workers returns how many goroutines read or index at once.
-func Workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
 
 // IndexText makes the stored text of one part searchable, and reports each
 // segment's share of the work. Whoever calls it must be the only writer.
@@ -37,39 +28,13 @@ func (d *DB) IndexText(ctx context.Context, part Part, progress func(done, total
 		return err
 	}
 	batches := batch(docs)
-	if len(batches) > 0 {
-		progress(0, int64(len(batches)))
-	}
-	work := make(chan []Doc, len(batches))
-	for _, docs := range batches {
-		work <- docs
-	}
-	close(work)
-
-	var writing sync.Mutex
-	var done int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(Workers(), len(batches)) {
-		group.Go(func() error {
-			var builder postings.Builder
-			for docs := range work {
-				blocks, err := d.build(ctx, &builder, docs)
-				if err != nil {
-					return err
-				}
-				writing.Lock()
-				err = d.Update(ctx, func(t *Tx) error { return t.PutSegment(part, docs, blocks) })
-				done++
-				progress(done, int64(len(batches)))
-				writing.Unlock()
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return d.UpdateAll(ctx, len(batches), func() Preparer {
+		var builder postings.Builder
+		return func(ctx context.Context, n int) (func(*Tx) error, error) {
+			blocks, err := d.build(ctx, &builder, batches[n])
+			return func(t *Tx) error { return t.PutSegment(part, batches[n], blocks) }, err
+		}
+	}, progress)
 }
 
 // batch divides documents into segments of equal size, enough of them to keep every worker busy.

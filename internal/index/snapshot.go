@@ -76,6 +76,11 @@ func (r *Reader) Snapshot() (*Snapshot, error) {
 	if err := r.one(`SELECT birth, generation, removal, chores FROM state`, nil, &now.Birth, &now.Generation, &now.Removal, &chores); err != nil {
 		return nil, err
 	}
+	if old := r.db.latest.Load(); old != nil && old.Counters == now {
+		return old, nil
+	}
+	r.db.loading.Lock()
+	defer r.db.loading.Unlock()
 	old := r.db.latest.Load()
 	if old != nil && old.Counters == now {
 		return old, nil

@@ -1,8 +1,6 @@
 package postings
 
 import (
-	"bytes"
-
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/skein-cli/skein/internal/words"
@@ -60,8 +58,10 @@ func (e edge) short() edge { return e & outer }
 func (e edge) longer() edge { return e&^isGlue ^ 1<<15 }
 
 func edgeOf(text []byte, outermost byte) edge {
-	if bytes.ContainsAny(text, "0123456789") {
-		return 0
+	for _, c := range text {
+		if c-'0' < 10 {
+			return 0
+		}
 	}
 	e := edge(xxhash.Sum64(text))&hashBits | edge(1+outermost%15)<<outerShift
 	switch string(text) {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"sync"
+	"slices"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skein-cli/skein/internal/index"
 )
@@ -71,42 +69,36 @@ func (b *backlog) store(ctx context.Context, db *index.File, progress func(Progr
 	if b == nil {
 		return nil
 	}
-	batches, size, start := make(chan []unfinished, len(b.sessions)), 0, 0
+	var batches [][]unfinished
+	size, start := 0, 0
 	for i, s := range b.sessions {
 		for _, body := range s.bodies {
 			size += body.Size
 		}
 		if size >= backlogBatch || i == len(b.sessions)-1 {
-			batches <- b.sessions[start : i+1]
-			size, start = 0, i+1
+			batches, size, start = append(batches, b.sessions[start:i+1]), 0, i+1
 		}
 	}
-	close(batches)
-	state := Progress{Stage: StoringTools, Total: int64(len(batches))}
-	progress(state)
-	var writing sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	for range index.Workers() {
-		group.Go(func() error {
-			for batch := range batches {
-				spools, err := b.compress(ctx, batch, db)
-				if writing.Lock(); err == nil {
-					err = db.Update(ctx, func(t *index.Tx) error { return complete(t, batch, spools) })
-					state.Done++
-					progress(state)
-				}
-				writing.Unlock()
-				for _, s := range spools {
-					s.close()
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+	spools := make([][]*spool, len(batches))
+	release := func(n int) {
+		for _, s := range spools[n] {
+			s.close()
+		}
+		spools[n] = nil
 	}
-	return group.Wait()
+	err := db.UpdateAll(ctx, len(batches), func() index.Preparer {
+		return func(ctx context.Context, n int) (_ func(*index.Tx) error, err error) {
+			spools[n], err = b.compress(ctx, batches[n], db)
+			return func(t *index.Tx) error {
+				defer release(n)
+				return complete(t, batches[n], spools[n])
+			}, err
+		}
+	}, func(done, total int64) { progress(Progress{StoringTools, done, total}) })
+	for n := range spools {
+		release(n)
+	}
+	return err
 }
 
 func (b *backlog) compress(ctx context.Context, batch []unfinished, db *index.File) (spools []*spool, err error) {
@@ -115,7 +107,7 @@ func (b *backlog) compress(ctx context.Context, batch []unfinished, db *index.Fi
 		s := newSpool(db)
 		spools = append(spools, s)
 		for _, held := range session.bodies {
-			text = append(text[:0], make([]byte, held.Size)...)
+			text = slices.Grow(text[:0], held.Size)[:held.Size]
 			if _, err := b.file.ReadAt(text, held.offset); err != nil {
 				return spools, err
 			}
