@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -52,17 +53,43 @@ func (b *bench) timed(args ...string) time.Duration {
 	})
 }
 
-// scan returns the time that ripgrep takes over the corpus, once that is in the page cache.
+// scan returns the time that ripgrep takes over the corpus.
 func (b *bench) scan() time.Duration {
-	return median(7, func() time.Duration {
-		took, _ := b.once("rg", "--hidden", "--no-ignore", "-l", "-i", "-F", b.truth.Needles[0].Word, b.home)
-		return took
+	took, _ := b.once("rg", "--hidden", "--no-ignore", "-l", "-i", "-F", b.truth.Needles[0].Word, b.home)
+	return took
+}
+
+// scaled is a time, and the time of a scan just then.
+type scaled struct{ took, scan time.Duration }
+
+func (s scaled) scans() float64 { return ratio(s.took, s.scan) }
+
+func byScans(x, y scaled) int { return cmp.Compare(x.scans(), y.scans()) }
+
+// inScans takes turns between a measure and scans, since a shared machine's speed drifts. It returns the median round.
+func (b *bench) inScans(rounds int, measure func() time.Duration) scaled {
+	all, before := make([]scaled, rounds), b.scan()
+	for i := range all {
+		took, after := measure(), b.scan()
+		all[i], before = scaled{took, (before + after) / 2}, after
+	}
+	slices.SortFunc(all, byScans)
+	return all[rounds/2]
+}
+
+// quick measures skein with these arguments in scans.
+func (b *bench) quick(rounds int, args ...string) scaled {
+	return b.inScans(rounds, func() time.Duration {
+		return median(3, func() time.Duration {
+			took, _ := b.once(b.binary, args...)
+			return took
+		})
 	})
 }
 
 // cold is what indexing from nothing took.
 type cold struct {
-	took         time.Duration
+	scaled
 	memory, size int64
 }
 

@@ -14,15 +14,15 @@ import (
 
 // growth measures a larger corpus against the figures of the base one.
 func (b *bench) growth(base cold) {
-	scan := b.scan()
+	scan := median(3, b.scan)
 	c := b.coldIndex()
-	header(fmt.Sprintf("On %d sessions (%d MB); a scan is %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan)), "Measured", "", "Must")
+	header(fmt.Sprintf("On %d sessions (%d MB); a scan is about %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan)), "Measured", "", "Must")
 	fmt.Printf("| Cold index | %.0f s | %.1f times | 11 |\n", c.took.Seconds(), ratio(c.took, base.took))
 	fmt.Printf("| Index size | %d MB | %.1f times | 11 |\n", c.size/1e6, ratio(c.size, base.size))
 	fmt.Printf("| Peak memory | %d MB | %.2f times | 1.5 |\n", c.memory/1e6, ratio(c.memory, base.memory))
 	for _, s := range b.searches() {
-		took := b.timed("search", s[1])
-		fmt.Printf("| `search`, %s | %s | %.2f scan | 0.1 |\n", s[0], ms(took), ratio(took, scan))
+		search := b.quick(b.runs, "search", s[1])
+		fmt.Printf("| `search`, %s | %s | %.2f scan | 0.1 |\n", s[0], ms(search.took), search.scans())
 	}
 	fmt.Printf("| `watch`, idle | %.2f%% of a core | | 1%% |\n", 100*b.idleShare())
 }

@@ -31,21 +31,27 @@ func (b *bench) searches() [][2]string {
 }
 
 func (b *bench) headline() cold {
-	scan := b.scan()
-	conversation := b.untilConversation()
-	c := b.coldIndex()
-	header(fmt.Sprintf("On %d sessions (%d MB); a scan is %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan)), "Measured", "", "Must", "Aim")
-	fmt.Printf("| Cold index, all text | %.1f s | %.0f scans | 45 | 25 |\n", c.took.Seconds(), ratio(c.took, scan))
-	fmt.Printf("| Conversation text searchable, first run | %.1f s | %.0f scans | 20 | 10 |\n", conversation.Seconds(), ratio(conversation, scan))
+	scan := median(7, b.scan) // which also puts the corpus in the page cache
+	conversation := b.inScans(coldRounds, b.untilConversation)
+	var c cold
+	whole := b.inScans(coldRounds, func() time.Duration {
+		run := b.coldIndex()
+		c.memory, c.size = max(c.memory, run.memory), run.size
+		return run.took
+	})
+	c.scaled = whole
+	header(fmt.Sprintf("On %d sessions (%d MB); a scan is about %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan)), "Measured", "", "Must", "Aim")
+	fmt.Printf("| Cold index, all text | %.1f s | %.0f scans | 45 | 25 |\n", whole.took.Seconds(), whole.scans())
+	fmt.Printf("| Conversation text searchable, first run | %.1f s | %.0f scans | 20 | 10 |\n", conversation.took.Seconds(), conversation.scans())
 	quick := func(name string, must float64, args ...string) {
-		took := b.timed(args...)
-		fmt.Printf("| %s | %s | %.2f scan | %g | 0.1 |\n", name, ms(took), ratio(took, scan), must)
+		s := b.quick(b.runs, args...)
+		fmt.Printf("| %s | %s | %.2f scan | %g | 0.1 |\n", name, ms(s.took), s.scans(), must)
 	}
 	for _, s := range b.searches() {
 		quick("`search`, "+s[0], 0.2, "search", s[1])
 	}
 	typical, slowest := b.sampledPhrases()
-	fmt.Printf("| `search`, %d sampled phrases: median (slowest) | %s (%s) | %.2f scan (%.2f) | 0.2 | 0.1 |\n", phraseCount, ms(typical), ms(slowest), ratio(typical, scan), ratio(slowest, scan))
+	fmt.Printf("| `search`, %d sampled phrases: median (slowest) | %s (%s) | %.2f scan (%.2f) | 0.2 | 0.1 |\n", phraseCount, ms(typical.took), ms(slowest.took), typical.scans(), slowest.scans())
 	quick("`list`", 0.15, "list")
 	quick("`usage`", 0.15, "usage")
 	quick("`read`, one page", 0.15, "read", b.truth.Needles[0].Session, "--limit", "50")
@@ -57,12 +63,12 @@ func (b *bench) headline() cold {
 	return c
 }
 
-const phraseCount = 30
+const coldRounds, phraseCount = 3, 30
 
 // sampledPhrases times searches for three or four words in a row, taken at random from prompts, replies and tool output.
-func (b *bench) sampledPhrases() (typical, slowest time.Duration) {
+func (b *bench) sampledPhrases() (typical, slowest scaled) {
 	random := rand.New(rand.NewPCG(1, 1))
-	var times []time.Duration
+	var times []scaled
 	for _, needle := range b.truth.Needles[:min(len(b.truth.Needles), phraseCount)] {
 		messages := ask[skein.Page](b, "read", needle.Session, "--limit", "0", "--detail", "full").Messages
 		var words []string
@@ -70,9 +76,9 @@ func (b *bench) sampledPhrases() (typical, slowest time.Duration) {
 			words = strings.FieldsFunc(messages[random.IntN(len(messages))].Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 		}
 		phrase := strings.Join(words[random.IntN(len(words)-3):][:3+random.IntN(2)], " ")
-		times = append(times, b.timed("search", `"`+phrase+`"`))
+		times = append(times, b.quick(3, "search", `"`+phrase+`"`))
 	}
-	slices.Sort(times)
+	slices.SortFunc(times, byScans)
 	return times[len(times)/2], times[len(times)-1]
 }
 
@@ -150,11 +156,14 @@ func (b *bench) besideCcusage(program string) {
 	check(err)
 	var theirs struct{ Totals struct{ TotalCost float64 } }
 	check(json.Unmarshal(out, &theirs))
-	slow := median(3, func() time.Duration {
+	var fastTimes []time.Duration
+	slow := median(7, func() time.Duration {
+		fastTimes = append(fastTimes, b.timed("usage", "--json"))
 		took, _ := b.once(program, args...)
 		return took
 	})
-	fast, cost := b.timed("usage", "--json"), *ask[skein.UsageReport](b, "usage").Total.CostUSD
+	slices.Sort(fastTimes)
+	fast, cost := fastTimes[len(fastTimes)/2], *ask[skein.UsageReport](b, "usage").Total.CostUSD
 	header("Daily usage", "Time", "Cost")
 	fmt.Printf("| `ccusage daily --offline --json` | %s | $%.2f |\n", ms(slow), theirs.Totals.TotalCost)
 	fmt.Printf("| `skein usage --json` | %s, %.0f times faster | $%.2f, %.3f%% apart |\n", ms(fast), ratio(slow, fast), cost, 100*math.Abs(cost/theirs.Totals.TotalCost-1))
