@@ -66,12 +66,13 @@ func (s scaled) scans() float64 { return ratio(s.took, s.scan) }
 
 func byScans(x, y scaled) int { return cmp.Compare(x.scans(), y.scans()) }
 
-// inScans takes turns between a measure and scans, since a shared machine's speed drifts. It returns the median round.
+// inScans takes turns between a measure and scans, since a shared machine's speed drifts. Each
+// round counts the faster of the scans around it, and the median round is returned.
 func (b *bench) inScans(rounds int, measure func() time.Duration) scaled {
 	all, before := make([]scaled, rounds), b.scan()
 	for i := range all {
 		took, after := measure(), b.scan()
-		all[i], before = scaled{took, (before + after) / 2}, after
+		all[i], before = scaled{took, min(before, after)}, after
 	}
 	slices.SortFunc(all, byScans)
 	return all[rounds/2]
