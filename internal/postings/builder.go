@@ -35,7 +35,7 @@ type Builder struct {
 }
 
 const (
-	recentBits = 12
+	recentBits = 14
 	scatter    = 0x9e3779b97f4a7c15
 )
 
