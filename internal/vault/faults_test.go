@@ -91,8 +91,8 @@ func TestFaults(t *testing.T) {
 					if name == "kill" {
 						t.Parallel() // the other fault is this process's own
 					}
-					if testing.Short() && subject.id != parent {
-						t.Skip("takes a few seconds")
+					if (testing.Short() || raceDetector) && subject.id != parent {
+						t.Skip("slow, and under the race detector too slow")
 					}
 					steps := 0
 					for ; !t.Failed(); steps++ {
