@@ -36,12 +36,12 @@ func emptyHub() string {
 func (b *bench) pushing() {
 	b.vars = []string{"SKEIN_HUB_URL=" + emptyHub(), "SKEIN_MACHINE=bench"}
 	c := b.coldIndex()
-	first, memory := b.once(b.binary, "hub", "push")
+	first, memory := b.peak("hub", "push")
 	size := ask[skein.HubStatus](b, "hub", "status").Bytes
 	header(fmt.Sprintf("Hub, %d sessions; their cold index takes %.1f s", b.truth.Sessions, c.took.Seconds()), "Measured", "", "Must")
 	fmt.Printf("| First push | %.1f s; %d MB of memory; %d MB on the hub | %.2f cold indexes | 3 |\n", first.Seconds(), memory/1e6, size/1e6, ratio(first, c.took))
 	fmt.Printf("| Push with nothing new | %s | | 200 ms |\n", ms(b.timed("hub", "push")))
-	native, _ := b.once(b.binary, "hub", "push", "--native")
+	native := b.once(b.binary, "hub", "push", "--native")
 	size = ask[skein.HubStatus](b, "hub", "status").Bytes - size
 	fmt.Printf("| Adding the native copies | %.1f s; %d MB more | %.2f cold indexes | |\n", native.Seconds(), size/1e6, ratio(native, c.took))
 	fmt.Printf("| `--native` with nothing new | %s | | 200 ms |\n", ms(b.timed("hub", "push", "--native")))
@@ -92,7 +92,7 @@ func (b *bench) searchHub() {
 	for _, s := range b.searches() {
 		var whole, open []time.Duration
 		for range b.runs {
-			took, _ := b.once(b.binary, "search", "--hub", s[1])
+			took := b.once(b.binary, "search", "--hub", s[1])
 			// A change on the hub makes the client forget the terms that it has looked up.
 			b.touchHub()
 			afterPush = append(afterPush, search(b.truth.Needles[0].Word))

@@ -40,6 +40,10 @@ func main() {
 		indexConversations()
 		return
 	}
+	if len(os.Args) > 2 && os.Args[1] == measureAlone {
+		runAlone(os.Args[2:])
+		return
+	}
 	sessions := flag.Int("sessions", 2000, "sessions in the corpus")
 	dir := flag.String("dir", filepath.Join(os.TempDir(), "skein-bench"), "where corpora are kept between runs")
 	runs := flag.Int("runs", 15, "rounds for each quick command, of which the median counts")

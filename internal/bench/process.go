@@ -26,14 +26,34 @@ func (b *bench) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// once returns a process's wall time and peak memory.
-func (b *bench) once(program string, args ...string) (time.Duration, int64) {
+// once returns a process's wall time.
+func (b *bench) once(program string, args ...string) time.Duration {
 	cmd := b.command(program, args...)
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		log.Fatalf("%s %q: %v", program, args, err)
 	}
-	return time.Since(start), peakMemory(cmd.ProcessState)
+	return time.Since(start)
+}
+
+// measureAlone is the argument that makes this program the go-between of [bench.peak].
+const measureAlone = "measure-alone"
+
+// peak is once for skein, started by a fresh process: Linux counts the parent's memory in a child's peak.
+func (b *bench) peak(args ...string) (took time.Duration, memory int64) {
+	self, err := os.Executable()
+	check(err)
+	out, err := b.command(self, append([]string{measureAlone, b.binary}, args...)...).Output()
+	check(err)
+	_, err = fmt.Sscan(string(out), &took, &memory)
+	check(err)
+	return took, memory
+}
+
+func runAlone(argv []string) {
+	cmd, start := exec.Command(argv[0], argv[1:]...), time.Now()
+	check(cmd.Run())
+	fmt.Println(int64(time.Since(start)), peakMemory(cmd.ProcessState))
 }
 
 func median(runs int, measure func() time.Duration) time.Duration {
@@ -48,15 +68,13 @@ func median(runs int, measure func() time.Duration) time.Duration {
 // timed returns the median time of skein with these arguments.
 func (b *bench) timed(args ...string) time.Duration {
 	return median(b.runs, func() time.Duration {
-		took, _ := b.once(b.binary, args...)
-		return took
+		return b.once(b.binary, args...)
 	})
 }
 
 // scan returns the time that ripgrep takes over the corpus.
 func (b *bench) scan() time.Duration {
-	took, _ := b.once("rg", "--hidden", "--no-ignore", "-l", "-i", "-F", b.truth.Needles[0].Word, b.home)
-	return took
+	return b.once("rg", "--hidden", "--no-ignore", "-l", "-i", "-F", b.truth.Needles[0].Word, b.home)
 }
 
 // scaled is a time, and the time of a scan just then.
@@ -82,8 +100,7 @@ func (b *bench) inScans(rounds int, measure func() time.Duration) scaled {
 func (b *bench) quick(rounds int, args ...string) scaled {
 	return b.inScans(rounds, func() time.Duration {
 		return median(3, func() time.Duration {
-			took, _ := b.once(b.binary, args...)
-			return took
+			return b.once(b.binary, args...)
 		})
 	})
 }
@@ -96,7 +113,7 @@ type cold struct {
 
 func (b *bench) coldIndex() (c cold) {
 	check(os.RemoveAll(b.state))
-	c.took, c.memory = b.once(b.binary, "index")
+	c.took, c.memory = b.peak("index")
 	check(filepath.WalkDir(filepath.Join(b.state, "cache"), func(_ string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err

@@ -52,14 +52,13 @@ func (b *bench) oneTranscript(dir string) {
 		c, last := one.coldIndex(), ""
 		appended := median(b.runs, func() time.Duration {
 			last = appendReply(file)
-			took, _ := one.once(b.binary, "index")
-			return took
+			return one.once(b.binary, "index")
 		})
 		found := ask[skein.SessionList](&one, "list", last, "--no-refresh")
 		if found.Total != 1 {
 			log.Fatal("the appended line is not found")
 		}
-		_, exporting := one.once(b.binary, "export", found.Sessions[0].ID)
+		_, exporting := one.peak("export", found.Sessions[0].ID)
 		fmt.Printf("| %d MB | %.1f s | %d MB | %s | %s | %d MB |\n", written/1e6, c.took.Seconds(), c.memory/1e6, ms(appended), ms(one.watchDelay(file)), exporting/1e6)
 		check(file.Close())
 		check(os.RemoveAll(one.home))

@@ -93,10 +93,10 @@ func (b *bench) absentAgents() time.Duration {
 	path := filepath.Join(b.state, "config.toml")
 	return median(b.runs, func() time.Duration {
 		check(os.WriteFile(path, config, 0o600))
-		few, _ := b.once(b.binary, "list")
+		few := b.once(b.binary, "list")
 		// The same file, so that reading it costs the same.
 		check(os.WriteFile(path, bytes.ReplaceAll(config, []byte("true"), []byte("false")), 0o600))
-		all, _ := b.once(b.binary, "list")
+		all := b.once(b.binary, "list")
 		check(os.Remove(path))
 		return all - few
 	})
@@ -108,7 +108,7 @@ func (b *bench) untilConversation() (took time.Duration) {
 	self, err := os.Executable()
 	check(err)
 	check(os.RemoveAll(b.state))
-	took, _ = b.once(self, stopEarly)
+	took = b.once(self, stopEarly)
 	for _, needle := range b.truth.Needles[:min(len(b.truth.Needles), 60)] {
 		if found := ask[skein.SessionList](b, "list", needle.Word, "--no-refresh"); needle.Where != "tool" && found.Total != 1 {
 			log.Fatalf("%s is not searchable at that moment", needle.Word)
@@ -159,8 +159,7 @@ func (b *bench) besideCcusage(program string) {
 	var fastTimes []time.Duration
 	slow := median(7, func() time.Duration {
 		fastTimes = append(fastTimes, b.timed("usage", "--json"))
-		took, _ := b.once(program, args...)
-		return took
+		return b.once(program, args...)
 	})
 	slices.Sort(fastTimes)
 	fast, cost := fastTimes[len(fastTimes)/2], *ask[skein.UsageReport](b, "usage").Total.CostUSD

@@ -7,7 +7,7 @@ import (
 )
 
 // firstCollection is the heap at which garbage is first collected. Most commands end before that.
-const firstCollection = 48 << 20
+const firstCollection = 80 << 20
 
 // deferCollection spares short commands the collector, which would run several times in their few milliseconds.
 func deferCollection() {

@@ -100,15 +100,12 @@ func (r *Refresher) survey(ctx context.Context, o Options) (*plan, error) {
 // session is gone while a root went unlisted, since that root may hold another copy of it.
 func (p *plan) compare(a *registry.Agent, listings []listing, indexed []*index.Entry, only func(index.Source) bool) bool {
 	type name struct{ profile, id string }
-	entries := make(map[index.Source]*index.Entry, len(indexed))
-	for _, e := range indexed {
-		entries[e.Source] = e
-	}
+	entries := unseenOf(indexed)
 	listed := make(map[name]bool, len(indexed))
 	var jobs []*job
 	var warnings []Warning
 	present := func(e *index.Entry) {
-		if delete(entries, e.Source); e.Problem != "" {
+		if e.Problem != "" {
 			warnings = append(warnings, Warning{a.Name, e.Path, e.Problem})
 		}
 	}
@@ -117,6 +114,7 @@ func (p *plan) compare(a *registry.Agent, listings []listing, indexed []*index.E
 			e := indexed[i]
 			if e.Root == l.root.Path && e.Kind == l.root.Kind && !listed[name{e.Profile, e.RefID}] && (l.unchanged || l.spares(e)) {
 				listed[name{e.Profile, e.RefID}] = true
+				entries.take(e.Source)
 				present(e)
 			}
 		}
@@ -129,10 +127,10 @@ func (p *plan) compare(a *registry.Agent, listings []listing, indexed []*index.E
 			}
 			listed[name{l.root.Profile, ref.ID}] = true
 			source, stamp := index.Source{Agent: a.Name, Root: l.root.Path, Kind: l.root.Kind, RefID: ref.ID}, kit.Mix(ref.Stamp, uint64(a.Version))
-			old := entries[source]
+			old := entries.take(source)
 			if old != nil && old.Stamp == stamp && !old.Unfinished && old.Path == ref.Path {
 				present(old)
-			} else if delete(entries, source); only == nil || only(source) {
+			} else if only == nil || only(source) {
 				ref.Root = l.root
 				jobs = append(jobs, &job{agent: a, source: source, ref: ref, stamp: stamp, old: old})
 			}
@@ -140,7 +138,10 @@ func (p *plan) compare(a *registry.Agent, listings []listing, indexed []*index.E
 	}
 
 	var gone []*index.Entry
-	for _, e := range entries {
+	for _, e := range entries.left {
+		if e == nil {
+			continue
+		}
 		inScope := slices.ContainsFunc(listings, func(l listing) bool { return l.root.Path == e.Root })
 		// A root that only another shell's variables name is left alone while its files exist.
 		if only != nil || !inScope && kit.Exists(e.Path) {
@@ -164,6 +165,34 @@ func (p *plan) compare(a *registry.Agent, listings []listing, indexed []*index.E
 	}
 	p.jobs, p.gone, p.warnings = append(p.jobs, jobs...), append(p.gone, gone...), append(p.warnings, warnings...)
 	return true
+}
+
+// unseen holds the entries that no listing has named yet. Every command fills and
+// empties it, so it goes by the id alone, which is much less to hash than a whole source.
+type unseen struct {
+	left []*index.Entry
+	// first and next chain the entries that have one id. They count from 1.
+	first map[string]int32
+	next  []int32
+}
+
+func unseenOf(entries []*index.Entry) unseen {
+	u := unseen{slices.Clone(entries), make(map[string]int32, len(entries)), make([]int32, len(entries))}
+	for i, e := range entries {
+		u.next[i], u.first[e.RefID] = u.first[e.RefID], int32(i+1)
+	}
+	return u
+}
+
+// take removes the entry of a source and returns it, or nil.
+func (u unseen) take(source index.Source) *index.Entry {
+	for n := u.first[source.RefID]; n > 0; n = u.next[n-1] {
+		if e := u.left[n-1]; e != nil && e.Source == source {
+			u.left[n-1] = nil
+			return e
+		}
+	}
+	return nil
 }
 
 // spares reports whether an error may be why the listing lacks e.

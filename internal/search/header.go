@@ -21,7 +21,7 @@ func newHeaders(c *catalog.Catalog) headers {
 	for _, row := range c.Rows {
 		size += len(row.Title) + len(project.Name(row.Project)) + len(row.Branch)
 	}
-	h := headers{make([]byte, 0, size), make([]int, len(c.Rows))}
+	h := headers{make([]byte, 0, size+size/8), make([]int, len(c.Rows))}
 	for n, row := range c.Rows {
 		h.text = words.Fold(words.Fold(words.Fold(h.text, row.Title), project.Name(row.Project)), row.Branch)
 		h.ends[n] = len(h.text)

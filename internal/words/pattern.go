@@ -82,9 +82,7 @@ func (f *Finder) Reset(text string) {
 	rest := f.lower
 	for ; len(rest) >= 8; rest = rest[8:] {
 		x := binary.LittleEndian.Uint64(rest)
-		low := x &^ highs
-		upper := (low + ones*(0x80-'A')) &^ (low + ones*(0x7f-'Z')) &^ x & highs
-		binary.LittleEndian.PutUint64(rest, x|upper>>2)
+		binary.LittleEndian.PutUint64(rest, lowerEight(x))
 		seen |= x
 	}
 	for i, c := range rest {

@@ -4,6 +4,7 @@
 package words
 
 import (
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 
@@ -95,6 +96,12 @@ func nextWide(text string, i int) (start, end int) {
 // Fold appends word in lower case and without accents.
 func Fold(dst []byte, word string) []byte {
 	for i := 0; i < len(word); {
+		if i+8 <= len(word) {
+			if x := binary.LittleEndian.Uint64([]byte(word[i : i+8])); x&highs == 0 {
+				dst, i = binary.LittleEndian.AppendUint64(dst, lowerEight(x)), i+8
+				continue
+			}
+		}
 		if c := word[i]; c < utf8.RuneSelf {
 			if c-'A' < 26 {
 				c |= 0x20
@@ -109,6 +116,13 @@ func Fold(dst []byte, word string) []byte {
 		dst = foldWide(dst, word[start:i])
 	}
 	return dst
+}
+
+// lowerEight puts the ASCII letters among eight bytes in lower case.
+func lowerEight(x uint64) uint64 {
+	low := x &^ highs
+	upper := (low + ones*(0x80-'A')) &^ (low + ones*(0x7f-'Z')) &^ x & highs
+	return x | upper>>2
 }
 
 func foldWide(dst []byte, word string) []byte {
