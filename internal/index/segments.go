@@ -18,6 +18,14 @@ const (
 // IndexText makes the stored text of one part searchable, and reports each
 // segment's share of the work. Whoever calls it must be the only writer.
 func (d *DB) IndexText(ctx context.Context, part Part, progress func(done, total int64)) error {
+	return d.IndexTextAtHand(ctx, part, nil, progress)
+}
+
+// AtHand returns the text of a body that the caller still has uncompressed, or nil. It may reuse room.
+type AtHand func(room []byte, body int64) []byte
+
+// IndexTextAtHand is [DB.IndexText] that unpacks only the bodies which are not at hand.
+func (d *DB) IndexTextAtHand(ctx context.Context, part Part, atHand AtHand, progress func(done, total int64)) error {
 	r, err := d.Read(ctx)
 	if err != nil {
 		return err
@@ -31,7 +39,7 @@ func (d *DB) IndexText(ctx context.Context, part Part, progress func(done, total
 	return d.UpdateAll(ctx, len(batches), func() Preparer {
 		var builder postings.Builder
 		return func(ctx context.Context, n int) (func(*Tx) error, error) {
-			blocks, err := d.build(ctx, &builder, batches[n])
+			blocks, err := d.build(ctx, &builder, batches[n], atHand)
 			return func(t *Tx) error { return t.PutSegment(part, batches[n], blocks) }, err
 		}
 	}, progress)
@@ -56,13 +64,13 @@ func batch(docs []Doc) (batches [][]Doc) {
 	return batches
 }
 
-func (d *DB) build(ctx context.Context, builder *postings.Builder, docs []Doc) ([]postings.Block, error) {
+func (d *DB) build(ctx context.Context, builder *postings.Builder, docs []Doc, atHand AtHand) ([]postings.Block, error) {
 	r, err := d.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	var loader Loader
+	loader := Loader{atHand: atHand}
 	for _, doc := range docs {
 		messages, err := loader.Load(r, doc.Body)
 		if err != nil {
@@ -80,10 +88,17 @@ func (d *DB) build(ctx context.Context, builder *postings.Builder, docs []Doc) (
 type Loader struct {
 	raw      []byte
 	messages []session.Message
+	atHand   AtHand
 }
 
 // Load returns the messages of a body.
-func (l *Loader) Load(v View, body int64) ([]session.Message, error) {
+func (l *Loader) Load(v View, body int64) (_ []session.Message, err error) {
+	if l.atHand != nil {
+		if l.raw = l.atHand(l.raw, body); l.raw != nil {
+			l.messages, err = Decode(l.messages[:0], l.raw)
+			return l.messages, err
+		}
+	}
 	data, err := v.Body(body)
 	if err != nil {
 		return nil, err
@@ -116,7 +131,7 @@ func (d *DB) Compact(ctx context.Context, thorough bool) error {
 		for _, segment := range stale {
 			docs = append(docs, segment.live()...)
 		}
-		blocks, err := d.build(ctx, &builder, docs)
+		blocks, err := d.build(ctx, &builder, docs, nil)
 		if err != nil {
 			return err
 		}

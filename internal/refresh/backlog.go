@@ -23,8 +23,9 @@ const (
 type backlog struct {
 	file *os.File
 	size atomic.Int64
-	// sessions is written by the one goroutine that commits.
+	// sessions and stored, which is by the bodies' ids, are written by the one goroutine that commits.
 	sessions []unfinished
+	stored   map[int64]heldBody
 }
 
 // unfinished is a session's final entry, and the bodies that it still lacks.
@@ -44,7 +45,7 @@ func newBacklog(dir string) *backlog {
 	if err != nil {
 		return nil
 	}
-	return &backlog{file: file}
+	return &backlog{file: file, stored: map[int64]heldBody{}}
 }
 
 func (b *backlog) close() {
@@ -64,7 +65,7 @@ func (b *backlog) hold(body index.Body, text []byte) (heldBody, bool) {
 	return held, err == nil
 }
 
-// store compresses the bodies on every core and completes their sessions.
+// store compresses the bodies on every core, completes their sessions, and makes the text searchable.
 func (b *backlog) store(ctx context.Context, db *index.File, progress func(Progress)) error {
 	if b == nil {
 		return nil
@@ -91,14 +92,32 @@ func (b *backlog) store(ctx context.Context, db *index.File, progress func(Progr
 			spools[n], err = b.compress(ctx, batches[n], db)
 			return func(t *index.Tx) error {
 				defer release(n)
-				return complete(t, batches[n], spools[n])
+				return b.complete(t, batches[n], spools[n])
 			}, err
 		}
 	}, func(done, total int64) { progress(Progress{StoringTools, done, total}) })
 	for n := range spools {
 		release(n)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return db.IndexTextAtHand(ctx, index.Tools, b.textOf, func(done, total int64) { progress(Progress{IndexingTools, done, total}) })
+}
+
+func (b *backlog) read(room []byte, held heldBody) ([]byte, error) {
+	text := slices.Grow(room[:0], held.Size)[:held.Size]
+	_, err := b.file.ReadAt(text, held.offset)
+	return text, err
+}
+
+func (b *backlog) textOf(room []byte, body int64) []byte {
+	if held, ok := b.stored[body]; ok {
+		if text, err := b.read(room, held); err == nil {
+			return text
+		}
+	}
+	return nil
 }
 
 func (b *backlog) compress(ctx context.Context, batch []unfinished, db *index.File) (spools []*spool, err error) {
@@ -107,8 +126,7 @@ func (b *backlog) compress(ctx context.Context, batch []unfinished, db *index.Fi
 		s := newSpool(db)
 		spools = append(spools, s)
 		for _, held := range session.bodies {
-			text = slices.Grow(text[:0], held.Size)[:held.Size]
-			if _, err := b.file.ReadAt(text, held.offset); err != nil {
+			if text, err = b.read(text, held); err != nil {
 				return spools, err
 			}
 			s.add(held.Filled(text))
@@ -120,10 +138,20 @@ func (b *backlog) compress(ctx context.Context, batch []unfinished, db *index.Fi
 	return spools, nil
 }
 
-func complete(t *index.Tx, batch []unfinished, spools []*spool) error {
+func (b *backlog) complete(t *index.Tx, batch []unfinished, spools []*spool) error {
 	for i := range batch {
 		if err := t.Put(index.Write{Entry: &batch[i].entry, Bodies: spools[i].all, KeptPages: -1}); err != nil {
 			return err
+		}
+		bodies, err := t.Bodies(batch[i].entry.Key)
+		if err != nil {
+			return err
+		}
+		held := batch[i].bodies
+		for _, body := range bodies {
+			if len(held) > 0 && body.Part == held[0].Part && body.First == held[0].First {
+				b.stored[body.ID], held = held[0], held[1:]
+			}
 		}
 	}
 	return nil
