@@ -150,11 +150,19 @@ func (b blob) Scan(value any) error {
 
 // Blocks implements [View].
 func (r *Reader) Blocks(first, last string, visit func(segment int64, block []byte) error) error {
-	const query = `SELECT s.id, b.data FROM segments s CROSS JOIN blocks b WHERE b.segment = s.id AND b.last >= $1
-		AND b.last <= coalesce((SELECT min(n.last) FROM blocks n WHERE n.segment = s.id AND n.last >= $2), $2)`
+	query, args := `SELECT s.id, b.data FROM segments s CROSS JOIN blocks b WHERE b.segment = s.id AND b.last >= $1
+		AND b.last <= coalesce((SELECT min(n.last) FROM blocks n WHERE n.segment = s.id AND n.last >= $2), $2)`, []any{[]byte(first), []byte(last)}
+	if first == last {
+		query, args = `SELECT s.id, (SELECT data FROM blocks WHERE segment = s.id AND last >= $1 ORDER BY last LIMIT 1) FROM segments s`, args[:1]
+	}
 	var segment int64
 	var data []byte
-	return r.each(query, []any{[]byte(first), []byte(last)}, []any{&segment, blob{&data}}, func() error { return visit(segment, data) })
+	return r.each(query, args, []any{&segment, blob{&data}}, func() error {
+		if data == nil {
+			return nil
+		}
+		return visit(segment, data)
+	})
 }
 
 // Body implements [View].

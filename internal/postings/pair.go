@@ -170,5 +170,11 @@ func (e edge) variants(open bool, size int) []edge {
 	return []edge{e, e.short()}
 }
 
+// IsGlue reports whether a word is one of the commonest.
+func IsGlue(word string) bool {
+	_, tail := endsOf([]byte(word))
+	return tail&isGlue != 0
+}
+
 // CanPairPrefix reports whether the start of a word is long enough to know its pairs by.
 func CanPairPrefix(prefix string) bool { return len(prefix) >= edgeSize }

@@ -138,11 +138,15 @@ func (r *run) patternMarks(p words.Pattern) (marks, error) {
 	all := r.everywhere()
 	for i, piece := range p.Pieces {
 		last := i == len(p.Pieces)-1
-		m, err := r.pieceMarks(piece, last && p.Prefix)
-		if err != nil {
-			return nil, err
+		// Inside a phrase, such a word rules out nothing that its pairs do not.
+		if i == 0 || !postings.IsGlue(piece.Text) {
+			m, err := r.pieceMarks(piece, last && p.Prefix)
+			if err != nil {
+				return nil, err
+			}
+			all.keep(m)
 		}
-		if all.keep(m); i == 0 || last && p.Prefix && !postings.CanPairPrefix(piece.Text) {
+		if i == 0 || last && p.Prefix && !postings.CanPairPrefix(piece.Text) {
 			continue
 		}
 		needed := [][]postings.Pair{postings.Pairs(i == 1, last, p.Pieces[i-1].Text, piece.Text)}
@@ -150,7 +154,7 @@ func (r *run) patternMarks(p words.Pattern) (marks, error) {
 			needed = append(needed, postings.Pairs(i == 2, last, p.Pieces[i-2].Text, p.Pieces[i-1].Text, piece.Text))
 		}
 		for _, pairs := range needed {
-			if m, err = r.pairMarks(pairs); err != nil {
+			if m, err := r.pairMarks(pairs); err != nil {
 				return nil, err
 			} else if m != nil {
 				all.keep(m)

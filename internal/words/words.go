@@ -126,6 +126,9 @@ func lowerEight(x uint64) uint64 {
 }
 
 func foldWide(dst []byte, word string) []byte {
+	if word == "…" { // it ends every long title
+		return append(dst, "..."...)
+	}
 	for _, r := range norm.NFKD.String(word) {
 		r = unicode.ToLower(r)
 		if plain := undecomposed(r); plain != "" {
