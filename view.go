@@ -62,8 +62,10 @@ func (c *Client) look(ctx context.Context, f func(*view) error) (meta Meta, err 
 		if file, err = c.index(ctx); err != nil {
 			return meta, err
 		}
-		if s, err := file.Snapshot(ctx); err == nil && s.Building() && mustRefresh && !refreshed.Busy && attempt == 0 {
-			continue // another process has just discarded the index
+		if mustRefresh && !refreshed.Busy && attempt == 0 {
+			if s, err := file.Snapshot(ctx); err == nil && s.Building() {
+				continue // another process has just discarded the index
+			}
 		}
 		if meta, err = c.lookAt(ctx, file.DB, c.metaOf(refreshed), f); err == nil || ctx.Err() != nil {
 			break
@@ -134,9 +136,11 @@ func (c *Client) stateOf(snapshot *index.Snapshot) *state {
 	defer c.deriving.Unlock()
 	s := c.latest.Load()
 	if s == nil || s.catalog.Snapshot.Counters != snapshot.Counters {
+		isOlder := s != nil && s.catalog.Snapshot.Birth == snapshot.Birth && s.catalog.Snapshot.Generation > snapshot.Generation
 		s = &state{catalog: catalog.New(snapshot, c.scope())}
-		s.engine = search.NewEngine(s.catalog)
-		c.latest.Store(s)
+		if s.engine = search.NewEngine(s.catalog); !isOlder {
+			c.latest.Store(s)
+		}
 	}
 	return s
 }

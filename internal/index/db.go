@@ -12,8 +12,9 @@ import (
 type DB struct {
 	sql    *sql.DB
 	latest atomic.Pointer[Snapshot]
-	// loading lets those who want a new snapshot at the same time share one.
-	loading sync.Mutex
+	// loading lets those who want a new snapshot at the same time share one. It guards previous.
+	loading  sync.Mutex
+	previous *Snapshot
 }
 
 // Close closes the database.

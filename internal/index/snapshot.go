@@ -85,6 +85,12 @@ func (r *Reader) Snapshot() (*Snapshot, error) {
 	if old != nil && old.Counters == now {
 		return old, nil
 	}
+	isOlder := old != nil && old.Birth == now.Birth && old.Generation > now.Generation
+	if isOlder { // this view began just before a commit that another has seen
+		if old = r.db.previous; old != nil && old.Counters == now {
+			return old, nil
+		}
+	}
 	if old == nil || old.Birth != now.Birth || old.Generation > now.Generation {
 		old = &Snapshot{}
 	}
@@ -95,7 +101,9 @@ func (r *Reader) Snapshot() (*Snapshot, error) {
 	if err := r.loadSegments(s, old); err != nil {
 		return nil, err
 	}
-	r.db.latest.Store(s)
+	if !isOlder {
+		r.db.previous = r.db.latest.Swap(s)
+	}
 	return s, nil
 }
 
