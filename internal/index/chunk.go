@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/skein-cli/skein/internal/index/postings"
+	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/internal/wire"
 	"github.com/skein-cli/skein/internal/wire/pack"
 	"github.com/skein-cli/skein/session"
@@ -104,7 +105,20 @@ type BodyReader interface {
 func (r *Reader) NewBodyReader() BodyReader { return &wire.BodyReader{} }
 
 // Searchable calls visit with each text by which a message can be found.
-func Searchable(m *session.Message, visit func(postings.Field, string)) { wire.Searchable(m, visit) }
+func Searchable(m *session.Message, visit func(postings.Field, string)) {
+	for _, file := range card.Scripted(*m) {
+		visit(postings.File, file)
+	}
+	wire.Searchable(m, visit)
+}
+
+// AddBody indexes the messages of a body as a builder's next document.
+func AddBody(builder *postings.Builder, messages []session.Message) {
+	builder.NextDoc()
+	for i := range messages {
+		Searchable(&messages[i], builder.Add)
+	}
+}
 
 // Millis returns t in Unix milliseconds, and 0 for the zero time or an impossible one.
 func Millis(t time.Time) int64 { return wire.Millis(t) }

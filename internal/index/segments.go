@@ -80,7 +80,7 @@ func (d *DB) build(ctx context.Context, builder *postings.Builder, docs []Doc, a
 		if err != nil {
 			return nil, err
 		}
-		builder.AddBody(messages)
+		AddBody(builder, messages)
 	}
 	return builder.Finish(), nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/catalog"
+	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/session"
 )
@@ -69,12 +70,12 @@ func (c *Course) readMessages(v *source.View, row *catalog.Row) error {
 	}
 	var first, last time.Time
 	var active time.Duration
-	files := fileSet{cwd: row.Cwd, files: map[string]touchedFile{}, open: map[string][]string{}}
+	files := fileSet{cwd: row.Cwd, files: map[string]touchedFile{}, open: map[string]session.Message{}}
 	for m, err := range index.Messages(v.Records, row.Entry, detail, 1, false) {
 		if err != nil {
 			return err
 		}
-		files.add(m)
+		files.add(card.WithScripted(m))
 		if m.Kind == session.KindCompaction {
 			c.Compactions++
 		}
@@ -102,8 +103,8 @@ func (c *Course) readMessages(v *source.View, row *catalog.Row) error {
 type fileSet struct {
 	cwd   string
 	files map[string]touchedFile
-	// open holds the files of the writes that have no result yet, by call.
-	open map[string][]string
+	// open holds the writes that have no result yet, by call.
+	open map[string]session.Message
 }
 
 type touchedFile struct {
@@ -116,13 +117,18 @@ func (s *fileSet) add(m session.Message) {
 	switch {
 	case m.Tool == nil:
 	case m.Kind == session.KindToolCall && m.Tool.Writes:
-		s.note(s.open[m.Tool.CallID], true) // some agents record no ids and no results
-		s.open[strings.Clone(m.Tool.CallID)] = m.Tool.Files
+		s.noteCall(s.open[m.Tool.CallID]) // some agents record no ids and no results
+		s.open[strings.Clone(m.Tool.CallID)] = m
 	case m.Kind == session.KindToolCall:
 		s.note(m.Tool.Files, false)
 	default:
+		call, isWrite := s.open[m.Tool.CallID]
 		if !m.Tool.IsError {
-			s.note(s.open[m.Tool.CallID], true)
+			s.noteCall(call)
+		} else if isWrite {
+			for _, deed := range card.Deeds(call, m) { // a script can write a file and then fail
+				s.note([]string{deed.File}, true)
+			}
 		}
 		delete(s.open, m.Tool.CallID)
 		s.note(m.Tool.Files, m.Tool.Writes)
@@ -131,8 +137,14 @@ func (s *fileSet) add(m session.Message) {
 
 // settle takes the writes that got no result as carried out.
 func (s *fileSet) settle() {
-	for _, files := range s.open {
-		s.note(files, true)
+	for _, call := range s.open {
+		s.noteCall(call)
+	}
+}
+
+func (s *fileSet) noteCall(call session.Message) {
+	if call.Tool != nil {
+		s.note(call.Tool.Files, true)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/skein-cli/skein/internal/index/postings"
 	"github.com/skein-cli/skein/internal/index/query"
 	"github.com/skein-cli/skein/internal/index/words"
+	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/internal/wire"
@@ -242,6 +243,7 @@ func (p *pager) grow(s *side, count int) (took bool, err error) {
 	if p.Redact {
 		m = redact.Message(m) // before it is shortened: half a key is not recognised
 	}
+	m = card.WithScripted(m)
 	Shorten(&m, p.Detail)
 	tokens := p.weigh(&m, count == 0)
 	if tokens == 0 {

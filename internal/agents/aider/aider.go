@@ -28,7 +28,7 @@ func New(env agent.Env) agent.Adapter { return adapter{env} }
 
 func (adapter) Info() agent.Info {
 	return agent.Info{
-		Name: "aider", Title: "aider", Mark: "Ai", Version: 3, InProjects: true,
+		Name: "aider", Title: "aider", Mark: "Ai", Version: 4, InProjects: true,
 		Programs: []string{"aider"}, AutoApprove: "--yes-always",
 		Variables: []string{"AIDER_CHAT_ROOTS", "AIDER_HOME", "AIDER_CHAT_HISTORY", "AIDER_CHAT_HISTORY_FILE", "AIDER_SCAN_HOME"},
 		Notes: "Histories are found in the current directory, in other agents' projects and under AIDER_CHAT_ROOTS; " +

@@ -28,6 +28,7 @@ type history struct {
 	private bool
 	echo    string // a prompt that aider may log once more
 	reply   []string
+	said    string   // the last reply, which spells the edits that are then applied
 	notices []string // aider logs one output as a notice for each line
 	command string   // the first that was typed
 	asked   bool
@@ -146,6 +147,7 @@ func (h *history) endReply() {
 		text = strings.TrimSpace(answer)
 	}
 	h.Reply(text)
+	h.said = text
 	h.echo = ""
 }
 
@@ -164,7 +166,7 @@ func (h *history) notice(text string) {
 		h.bill(rest)
 	case edited:
 		h.endNotices()
-		h.Result("", text, false, file)
+		h.Applied(text, file, editsIn(h.said, file))
 	default:
 		h.notices = append(h.notices, text)
 	}

@@ -146,12 +146,14 @@ func addBlock(e kit.Emitter, event jsonv.Value) {
 	case "TerminalBlockUpdatedEvent":
 		tool("terminal", kit.Arguments("command", event.Str("command")), event.Str("output"))
 	case "FileChangesBlockUpdatedEvent":
-		var files, texts []string
+		var files []string
+		var edits []kit.Edit
 		for change := range event.Items("changes") {
-			files = append(files, change.Any("afterRelativePath", "beforeRelativePath").Str())
-			texts = append(texts, change.Str("afterContent", "text"))
+			file := change.Any("afterRelativePath", "beforeRelativePath").Str()
+			files = append(files, file)
+			edits = append(edits, kit.Edit{Path: file, Old: change.Str("beforeContent", "text"), New: new(change.Str("afterContent", "text"))})
 		}
-		tool("edit", kit.Arguments("content", strings.Join(texts, "\n")), event.Str("details"), files...)
+		tool("edit", kit.Edits(edits), event.Str("details"), files...)
 	case "ViewFilesBlockUpdatedEvent":
 		files := []string{}
 		for file := range event.Items("files") {

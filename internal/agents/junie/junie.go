@@ -31,7 +31,7 @@ func New(env agent.Env) agent.Adapter { return adapter{env} }
 
 func (adapter) Info() agent.Info {
 	return agent.Info{
-		Name: "junie", Title: "Junie", Mark: "Jn", Version: 2,
+		Name: "junie", Title: "Junie", Mark: "Jn", Version: 3,
 		Programs: []string{"junie"}, AutoApprove: "--brave", Variables: []string{"JUNIE_HOME"},
 		Notes: "events.jsonl is read, and transcript.md only without it. The log holds dumps of the environment, which are never indexed.",
 	}

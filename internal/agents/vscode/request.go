@@ -47,7 +47,7 @@ func addRequest(sink agent.Sink, request jsonv.Value) {
 				reply.Reset()
 			}
 			endReply()
-			e.Result("", kit.Strings(item.Get("edits")), false, uriPath(item.Get("uri")))
+			e.Applied(kit.Strings(item.Get("edits")), uriPath(item.Get("uri")), editsOf(item))
 		case "prepareToolInvocation", "undoStop", "codeblockUri", "mcpServersStarting", "progressMessage", "progressTask",
 			"progressTaskSerialized",
 			"confirmation", "elicitation", "elicitationSerialized", "questionCarousel", "command", "warning", "treeData", "workspaceEdit", "hook":
@@ -75,6 +75,20 @@ func addRequest(sink agent.Sink, request jsonv.Value) {
 		e.Bill(agent.Call{ID: request.Str("requestId") + "@" + request.Str("timestamp"), Time: e.Time, Model: h.Model, Usage: usage})
 		h.ContextTokens = usage.Input
 	}
+}
+
+// editsOf knows only the new text: the editor names what it replaces by position.
+func editsOf(group jsonv.Value) (edits []kit.Edit) {
+	for batch := range group.Items("edits") {
+		var texts []string
+		for edit := range batch.Items() {
+			texts = append(texts, strings.TrimSuffix(edit.Str("text"), "\n"))
+		}
+		if text := strings.Join(texts, "\n"); strings.TrimSpace(text) != "" {
+			edits = append(edits, kit.Edit{New: &text})
+		}
+	}
+	return edits
 }
 
 func uriPath(uri jsonv.Value) string {

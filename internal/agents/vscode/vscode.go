@@ -23,7 +23,7 @@ func New(env agent.Env) agent.Adapter { return adapter{env} }
 
 func (adapter) Info() agent.Info {
 	return agent.Info{
-		Name: "vscode", Title: "Copilot Chat in VS Code", Mark: "Vs", Version: 2, Variables: []string{"VSCODE_PORTABLE"},
+		Name: "vscode", Title: "Copilot Chat in VS Code", Mark: "Vs", Version: 3, Variables: []string{"VSCODE_PORTABLE"},
 		Notes: "Read-only: the editor cannot be told to open a chat, and would write a deleted one back. " +
 			"Input tokens include cached ones, which it does not tell apart.",
 	}

@@ -24,7 +24,7 @@ var fileTool = tool{
 	description: `List the past sessions, of any agent, whose tool calls changed or read a file: ` +
 		`the most recent first, with the numbers of those calls ` +
 		`and the prompt that led to the last change. Use it to learn why a file is as it is. ` +
-		`Shell commands do not count; search_sessions finds those.`,
+		`Shell commands count where they plainly wrote it; search_sessions finds the others.`,
 }
 
 type fileInput struct {
@@ -74,7 +74,7 @@ func (s *server) fileHistory(ctx context.Context, request *sdk.CallToolRequest, 
 		}
 	}
 	if count <= o.Offset {
-		a.printf("No sessions found. A shorter path also finds other checkouts, and search_sessions finds shell commands.")
+		a.printf("No sessions found. A shorter path also finds other checkouts, and search_sessions finds other mentions.")
 	}
 	return a, nil
 }

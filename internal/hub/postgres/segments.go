@@ -17,7 +17,7 @@ type segmenter struct {
 }
 
 func (s *segmenter) add(c *change, doc wire.Doc, messages []session.Message) {
-	s.builder.AddBody(messages)
+	index.AddBody(&s.builder, messages)
 	s.docs = append(s.docs, doc)
 	s.size += doc.Size
 	if len(s.docs) == wire.MaxDocs || s.size > index.SegmentSize*5/4 {

@@ -2,10 +2,8 @@ package card
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skein-cli/skein/internal/base/jsonv"
 	"github.com/skein-cli/skein/internal/render/present"
@@ -45,6 +43,20 @@ func find(arguments []argument, names ...string) int {
 	return slices.IndexFunc(arguments, func(a argument) bool { return a.value.IsString() && a.is(names...) })
 }
 
+// inputArguments returns the arguments of a call, with a shell's script in the place of its command line.
+func inputArguments(input jsonv.Value) []argument {
+	if !input.IsObject() {
+		return []argument{{"input", input}}
+	}
+	arguments := argumentsOf("", input)
+	for i, a := range arguments {
+		if script, ok := wrappedScript(a.value); ok && a.is(commandNames...) {
+			arguments[i].value = script
+		}
+	}
+	return arguments
+}
+
 // describeCall sorts a call's input into edits, a command and fields, and returns its summary.
 func (c *Card) describeCall(tool *session.Tool, dir string) (summary string) {
 	input := jsonv.Of(tool.Input)
@@ -52,15 +64,7 @@ func (c *Card) describeCall(tool *session.Tool, dir string) (summary string) {
 		return cmp.Or(fileList(tool.Files, dir), firstLine(c.Text))
 	}
 	c.Text = ""
-	arguments := []argument{{"input", input}}
-	if input.IsObject() {
-		arguments = argumentsOf("", input)
-	}
-	for i, a := range arguments {
-		if script, ok := wrappedScript(a.value); ok && a.is(commandNames...) {
-			arguments[i].value = script
-		}
-	}
+	arguments := inputArguments(input)
 	if tool.Writes {
 		arguments = c.takeEdits(arguments, cmp.Or(tool.Files...))
 		c.drawEdits(dir)
@@ -110,13 +114,11 @@ func commandOf(a argument) string {
 	return strings.Join(words, " ")
 }
 
-var commandInProgram = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bcmd"?: *("(?:\\.|[^"\\])*")`) })
-
 // commandsIn returns the commands of a program that calls a shell tool, as in run({cmd: "ls"}).
 func commandsIn(program string) string {
 	var commands []string
-	for _, match := range commandInProgram().FindAllStringSubmatch(program, 8) {
-		commands = append(commands, jsonv.Of(match[1]).Str())
+	for _, s := range scriptsIn(program) {
+		commands = append(commands, s.text)
 	}
 	return strings.Join(commands, "; ")
 }

@@ -26,8 +26,10 @@ type Edit struct {
 
 // The names that the arguments of an edit go by.
 var (
-	oldNames   = []string{"oldstring", "oldstr", "oldtext", "old", "search", "before", "targetcontent"}
-	newNames   = []string{"newstring", "newstr", "newtext", "new", "replace", "after", "replacementcontent", "newsource"}
+	oldNames = []string{"oldstring", "oldstr", "oldtext", "old", "search", "before", "targetcontent"}
+	newNames = []string{
+		"newstring", "newstr", "newtext", "new", "replace", "after", "replacementcontent", "newsource", "inserttext", "codeedit",
+	}
 	wholeNames = []string{"content", "contents", "filetext", "codecontent"}
 	patchNames = []string{"patch", "patchtext", "diff", "unifieddiff"}
 )
@@ -77,6 +79,11 @@ func (c *Card) takeEditsOf(a argument, file string) (rest []argument) {
 		if strings.TrimSpace(lead+trail) != "" {
 			rest = []argument{{a.name, jsonv.Of(jsonv.Quote(lead + "…" + trail))}}
 		}
+	case a.name == "input" && strings.Contains(text, `"*** Begin Patch\n`): // a program, which can do more than apply them
+		for _, source := range programs().patch.FindAllString(text, -1) {
+			c.Edits = append(c.Edits, readPatch(literal(source), file)...)
+		}
+		rest = []argument{{a.name, jsonv.Of(jsonv.Quote(programs().patch.ReplaceAllString(text, "…")))}}
 	case a.is(patchNames...):
 		c.Edits = append(c.Edits, readPatch(text, file)...)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/session"
 )
@@ -58,7 +59,7 @@ func (d *Digest) Add(m session.Message) {
 	case m.Kind == session.KindCompaction:
 		d.summary = cmp.Or(m.Text, d.summary)
 	case m.Kind == session.KindToolCall && m.Tool != nil:
-		d.pending = append(d.pending, m)
+		d.pending = append(d.pending, card.WithScripted(m))
 		d.tasks.called(m.Tool)
 	case m.Kind == session.KindToolResult && m.Tool != nil:
 		d.addResult(m)

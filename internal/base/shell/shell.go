@@ -1,0 +1,253 @@
+// Package shell says what a script plainly does to files and to git, without running any of it.
+// What depends on anything outside the script, such as a variable or a pattern of names, is left out.
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Effects are what a script does if it runs to its end. Paths are relative to where it starts, unless it says otherwise.
+type Effects struct {
+	Writes  []Write
+	Patches []Patch
+	// Commits holds the message of each git commit, or "" where the script does not spell it.
+	Commits []string
+}
+
+// Write is a change to one file.
+type Write struct {
+	File string
+	Kind Kind
+	// Text is what is written, and Old what it takes the place of. A part that the script does not spell is [Unknown].
+	Text, Old string
+	// From is the path that the file had.
+	From string
+	// Early reports that the script cannot have failed before this, and goes on after it.
+	Early bool
+}
+
+// Kind says how a file is changed.
+type Kind int
+
+// The kinds of a write.
+const (
+	Change Kind = iota // in a way that the script does not spell
+	Overwrite
+	Append
+	Substitute
+	Move
+	Remove
+)
+
+// Patch is a diff that a program applies in a directory.
+type Patch struct{ Dir, Text string }
+
+// Unknown stands in a text for what only running the script would tell.
+const Unknown = "\x00"
+
+// maxNesting bounds the scripts within scripts that are read.
+const maxNesting = 3
+
+// Read returns no effects for a script that does not parse.
+func Read(script string) Effects {
+	if !MayAct(script) {
+		return Effects{}
+	}
+	r := reader{effects: &Effects{}, variables: map[string]string{}}
+	r.script(script)
+	return *r.effects
+}
+
+// MayAct is a quick test that never misses a text with such a script in it.
+func MayAct(text string) bool {
+	if strings.Count(text, ">") > strings.Count(text, ">&")+strings.Count(text, ">/dev/null") {
+		return true
+	}
+	signs := []string{"tee ", "sed ", "perl ", "cp ", "mv ", "rm ", "touch ", "truncate ", "patch", "apply", "commit"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+}
+
+// reader walks a script. A subshell gets a copy.
+type reader struct {
+	effects   *Effects
+	variables map[string]string
+	dir       string
+	depth     int
+	// guarded is set where an earlier command's failure would skip this one, and followed where more comes after it.
+	guarded, followed bool
+}
+
+func (r *reader) script(text string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err == nil {
+		r.statements(file.Stmts)
+	}
+}
+
+// statements returns what they print.
+func (r *reader) statements(list []*syntax.Stmt) (printed string) {
+	followed := r.followed
+	for i, s := range list {
+		r.followed = followed || i < len(list)-1
+		printed = bounded(printed + r.statement(s, Unknown))
+	}
+	r.followed = followed
+	return printed
+}
+
+// statement returns what it prints, given what is piped to it.
+func (r *reader) statement(s *syntax.Stmt, input string) (printed string) {
+	for _, redirect := range s.Redirs {
+		switch redirect.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			input = r.document(redirect)
+		case syntax.WordHdoc:
+			input = r.word(redirect.Word) + "\n"
+		case syntax.RdrIn:
+			input = Unknown
+		}
+	}
+	printed = r.command(s.Cmd, input)
+	for _, redirect := range s.Redirs {
+		kind := Overwrite
+		switch redirect.Op {
+		case syntax.AppOut, syntax.AppAll:
+			kind = Append
+		case syntax.RdrOut, syntax.RdrAll, syntax.RdrClob:
+		default:
+			continue
+		}
+		if redirect.N != nil && redirect.N.Value != "1" {
+			r.write(Write{File: r.word(redirect.Word)})
+			continue
+		}
+		r.write(Write{File: r.word(redirect.Word), Kind: kind, Text: printed})
+		printed = ""
+	}
+	return printed
+}
+
+func (r *reader) command(command syntax.Command, input string) (printed string) {
+	switch c := command.(type) {
+	case nil:
+		return ""
+	case *syntax.CallExpr:
+		return r.call(c, input)
+	case *syntax.DeclClause:
+		r.assign(c.Args)
+		return ""
+	case *syntax.BinaryCmd:
+		return r.pair(c, input)
+	case *syntax.Block:
+		return r.statements(c.Stmts)
+	case *syntax.Subshell:
+		inner := *r
+		return inner.statements(c.Stmts)
+	case *syntax.TimeClause:
+		if c.Stmt != nil {
+			return r.statement(c.Stmt, input)
+		}
+	case *syntax.IfClause:
+		for ; c != nil; c = c.Else {
+			r.perhaps(c.Then)
+		}
+	case *syntax.WhileClause:
+		r.perhaps(c.Do)
+	case *syntax.ForClause:
+		r.loop(c)
+	}
+	return Unknown
+}
+
+func (r *reader) pair(c *syntax.BinaryCmd, input string) (printed string) {
+	if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
+		left, right := *r, *r
+		return right.statement(c.Y, left.statement(c.X, input))
+	}
+	guarded, followed := r.guarded, r.followed
+	r.followed = true
+	printed = r.statement(c.X, input)
+	r.followed = followed
+	if c.Op == syntax.OrStmt {
+		r.perhaps([]*syntax.Stmt{c.Y})
+		return Unknown
+	}
+	r.guarded = guarded || !prepares(c.X)
+	printed += r.statement(c.Y, Unknown)
+	r.guarded = guarded
+	return bounded(printed)
+}
+
+// prepares reports whether a statement is of the sort that hardly ever fails.
+func prepares(s *syntax.Stmt) bool {
+	switch c := s.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		return c.Op == syntax.AndStmt && prepares(c.X) && prepares(c.Y)
+	case *syntax.CallExpr:
+		return len(c.Args) == 0 || slices.Contains([]string{"cd", "mkdir", "cat", "echo", "printf"}, c.Args[0].Lit())
+	}
+	return false
+}
+
+// perhaps reads statements that may not run. If they change directory, it is no longer known.
+func (r *reader) perhaps(list []*syntax.Stmt) {
+	inner := *r
+	inner.guarded = true
+	inner.statements(list)
+	if inner.dir != r.dir {
+		r.dir = Unknown
+	}
+}
+
+// loop goes round once for each word that is spelt out. Only the outermost does, which bounds the work.
+func (r *reader) loop(c *syntax.ForClause) {
+	const mostRounds = 32
+	over, ok := c.Loop.(*syntax.WordIter)
+	if !ok {
+		return
+	}
+	values := r.words(over.Items)
+	if r.depth > 0 || len(values) > mostRounds {
+		values = []string{Unknown}
+	}
+	r.depth++
+	for _, value := range values {
+		r.variables[over.Name.Value] = value
+		r.perhaps(c.Do)
+	}
+	r.depth--
+}
+
+// resolve returns a path from where the script started, or "" if it is not plainly that of one file.
+func (r *reader) resolve(file string) string {
+	if file == "" || file == "-" {
+		return ""
+	}
+	if !strings.HasPrefix(file, "/") && !strings.HasPrefix(file, "~") && strings.Index(file, ":") != 1 {
+		file = r.dir + "/" + file
+		if r.dir == "" {
+			file = file[1:]
+		}
+	}
+	if strings.ContainsAny(file, Unknown+"*?{\n") || strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/") {
+		return ""
+	}
+	return path.Clean(file)
+}
+
+func (r *reader) write(w Write) {
+	w.File = r.resolve(w.File)
+	w.From = r.resolve(w.From)
+	if w.File == "" || w.File == "." {
+		return
+	}
+	if w.Text == Unknown || w.Kind == Move && w.From == "" {
+		w = Write{File: w.File}
+	}
+	w.Early = r.followed && !r.guarded
+	r.effects.Writes = append(r.effects.Writes, w)
+}
