@@ -39,6 +39,8 @@ type UsageOptions struct {
 	Since, Until string
 	// Timezone is a name such as Europe/Paris; empty means the client's.
 	Timezone string
+	// Families makes [BySession] count a subagent's calls under the session at the top of its family.
+	Families bool
 }
 
 // UsageReport counts each billed call once, also of sessions that their agents have since erased.
@@ -113,6 +115,7 @@ func (c *Client) usageRequest(o UsageOptions) (r report.UsageRequest, err error)
 		Selection: c.selection(ListOptions{Query: o.Query, Agents: o.Agents}),
 		By:        string(o.By),
 		SplitBy:   string(o.SplitBy),
+		Families:  o.Families,
 	}
 	if o.Timezone != "" {
 		if r.Selection.Zone, err = report.Zone(o.Timezone); err != nil {

@@ -237,3 +237,12 @@ func TestAForkOfOpenCodeIsBilledOnlyWithoutItsOrigin(t *testing.T) {
 	}
 	testhome.Equal(t, "output without the origin", outputs[1], outputs[0])
 }
+
+func TestFamiliesTakeInTheirSubagentsCalls(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Session("top").Prompt("the task").Reply("ok").Subagent("sub").Prompt("a part").Reply("ok")
+	usage, err := h.Client().Usage(t.Context(), skein.UsageOptions{By: skein.BySession, Families: true})
+	testhome.Check(t, err)
+	testhome.Equal(t, "rows", []any{len(usage.Rows), usage.Rows[0].Key, usage.Rows[0].Title, usage.Rows[0].Calls}, "[1 claude:top the task 2]")
+}

@@ -31,6 +31,8 @@ type UsageRequest struct {
 	Period    query.Period
 	// SplitBy, if set, divides each group further.
 	By, SplitBy string
+	// Families puts a subagent's calls under its topmost session, where groups are sessions.
+	Families bool
 }
 
 // CallGroup is some calls, added up.
@@ -70,6 +72,8 @@ func Usage(v *source.View, r UsageRequest) (*CallGroup, error) {
 		by.models = modelNames(v, rows)
 		split.models = by.models
 	}
+	by.families = r.Families
+	split.families = r.Families
 	total := &CallGroup{}
 	for _, row := range rows {
 		for tally := range v.Tallies(row) {
@@ -81,7 +85,7 @@ func Usage(v *source.View, r UsageRequest) (*CallGroup, error) {
 			group := total.part(by.key(row, tally))
 			group.Enter(v.Prices, tally)
 			if r.By == BySession {
-				group.Title = v.Title(row)
+				group.Title = v.Title(by.sessionOf(row))
 			}
 			if r.SplitBy != "" {
 				group.part(split.key(row, tally)).Enter(v.Prices, tally)
@@ -112,7 +116,8 @@ type grouper struct {
 	// keys remembers the key of each date, since formatting one for every call is slow.
 	keys map[[3]int]string
 	// models are the [modelNames].
-	models map[string]string
+	models   map[string]string
+	families bool
 }
 
 func newGrouper(by string, zone *time.Location) grouper {
@@ -130,9 +135,16 @@ func (g grouper) key(row *catalog.Row, tally index.Tally) string {
 	case ByProject:
 		return cmp.Or(row.Project, source.UnknownKey)
 	case BySession:
-		return row.ID()
+		return g.sessionOf(row).ID()
 	}
 	return g.keyAt(tally.Time)
+}
+
+func (g grouper) sessionOf(row *catalog.Row) *catalog.Row {
+	if g.families {
+		return row.Top()
+	}
+	return row
 }
 
 func (g grouper) keyAt(millis int64) string {

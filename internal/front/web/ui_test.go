@@ -56,7 +56,7 @@ func TestBrowserReadsATranscript(t *testing.T) {
 	b := browse(t, s)
 	b.open("/sessions/race")
 	b.await(`[texts("#m6 strong"), texts("#m6 .keyword"), texts("#m4 .removed"), texts("#m4 .added"), texts("#m4 .gist")]`,
-		"renew at once,func,return exchange(id),return flight(id),auth/store.go")
+		"renew at once,func,-return exchange(id),+return flight(id),auth/store.go")
 	b.await(`[seen("#m4 .added"), seen("#m3"), $("#m2").matches(".failed")]`, "true,false,true")
 	b.await(`texts("#outline a")`, "Fix the token refresh race|Does this picture match?")
 

@@ -40,9 +40,10 @@ type Card struct {
 	// Fields are the other arguments of a call, in their order.
 	Fields []Field
 
-	// Text is prose, or what a tool put out. Markdown reports that it is prose.
-	Text     string
-	Markdown bool
+	// Text is prose, or what a tool put out. Markdown reports that it is an agent's prose,
+	// and Typed that a person wrote it, whose stars, underscores and spaces are meant as they are.
+	Text            string
+	Markdown, Typed bool
 	// Remarks is what the agent wrote around a command's output, on one line.
 	Remarks string
 }
@@ -80,7 +81,8 @@ func Of(m session.Message, dir string) Card {
 		Step:     IsStep(m),
 		State:    State{Inherited: m.Inherited, Undone: m.Abandoned, Shortened: m.Truncated},
 		Text:     m.Text,
-		Markdown: m.Tool == nil && (m.Role != session.RoleSystem || m.Kind == session.KindCompaction),
+		Typed:    m.IsPrompt(),
+		Markdown: m.Tool == nil && !m.IsPrompt() && (m.Role != session.RoleSystem || m.Kind == session.KindCompaction),
 	}
 	if m.Tool != nil {
 		c.Tool = present.Line(m.Tool.Name)

@@ -1,22 +1,14 @@
 package export
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"strings"
-
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
 
 	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/session"
 )
-
-// maxParsed is the size above which prose is fenced without a look at it.
-const maxParsed = 100 << 10
 
 // markdown keeps prose as it was written wherever that cannot affect the rest of the document.
 type markdown struct{}
@@ -55,12 +47,12 @@ func bodyOf(c card.Card) string {
 		switch {
 		case part == card.RemarksPart:
 			blocks = append(blocks, "> "+escape(present.Line(content)))
-		case !c.Markdown:
-			blocks = append(blocks, fenced(content, languages[part]))
-		case !isContained(content):
-			blocks = append(blocks, fenced(content, "markdown"))
+		case c.Typed:
+			blocks = append(blocks, literal(content))
+		case c.Markdown:
+			blocks = append(blocks, contained(content))
 		default:
-			blocks = append(blocks, strings.TrimRight(content, "\n"))
+			blocks = append(blocks, fenced(content, languages[part]))
 		}
 	}
 	return strings.Join(blocks, "\n\n")
@@ -78,25 +70,6 @@ func fenced(content, language string) string {
 	}
 	fence := strings.Repeat("`", longest+1)
 	return fence + language + "\n" + strings.TrimSuffix(content, "\n") + "\n" + fence
-}
-
-// isContained reports whether prose holds no HTML, loads no image, and leaves no fence open to swallow what follows.
-func isContained(prose string) bool {
-	if len(prose) > maxParsed {
-		return false
-	}
-	document := goldmark.DefaultParser().Parse(text.NewReader([]byte(prose + "\n\n# next\n")))
-	contained := document.LastChild().Kind() == ast.KindHeading
-	_ = ast.Walk(document, func(n ast.Node, _ bool) (ast.WalkStatus, error) { // the walker returns no error
-		switch n := n.(type) {
-		case *ast.RawHTML, *ast.HTMLBlock, *ast.Image:
-			contained = false
-		case *ast.Link:
-			contained = contained && !bytes.Contains(bytes.ToLower(n.Destination), []byte("script:"))
-		}
-		return ast.WalkContinue, nil
-	})
-	return contained
 }
 
 func escape(line string) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	tableast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
@@ -37,6 +38,7 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 		util.Prioritized(parser.NewCodeSpanParser(), 100),
 		util.Prioritized(parser.NewLinkParser(), 200),
 		util.Prioritized(parser.NewEmphasisParser(), 500),
+		util.Prioritized(bareLinks{}, 900),
 	}
 	return goldmark.New(
 		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...))),
@@ -84,12 +86,25 @@ func diff(lines []card.Line) string {
 	var out strings.Builder
 	out.WriteString(`<pre class="diff"><code>`)
 	for _, line := range lines {
-		out.WriteString(`<span class="line ` + classes[line.Change] + `">`)
+		// The sign is text, so that it is selected and copied with its line.
+		out.WriteString(`<span class="line ` + classes[line.Change] + `"><span class="sign">` + string(line.Change) + "</span>")
 		writeTokens(&out, present.Safe(line.Text), line.File)
 		out.WriteString("\n</span>")
 	}
 	out.WriteString("</code></pre>\n")
 	return out.String()
+}
+
+// quotedDiff gives no sign to a line that had none, such as a header, so that a copy of the patch still applies.
+func quotedDiff(code string) string {
+	lines := card.QuotedDiff(code)
+	written := strings.Split(code, "\n")
+	for i := range min(len(lines), len(written)) {
+		if !strings.HasPrefix(written[i], string(lines[i].Change)) {
+			lines[i].Change = ""
+		}
+	}
+	return diff(lines)
 }
 
 // nodes renders the parts of Markdown that goldmark would render unsafely or plainly.
@@ -104,13 +119,28 @@ func (nodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 		language := string(n.(*ast.FencedCodeBlock).Language(source))
 		block := Code(code, language)
 		if language == "diff" {
-			block = diff(card.QuotedDiff(code))
+			block = quotedDiff(code)
 		}
 		_, err := w.WriteString(block)
 		return ast.WalkContinue, err
 	})
+	r.Register(tableast.KindTable, func(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
+		tag := "</table>\n"
+		if entering {
+			tag = `<table tabindex="0">` + "\n" // so that keys can scroll a wide one
+		}
+		_, err := w.WriteString(tag)
+		return ast.WalkContinue, err
+	})
 	r.Register(ast.KindLink, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
 		return link(w, string(n.(*ast.Link).Destination), "", entering)
+	})
+	r.Register(ast.KindAutoLink, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		_, err := w.WriteString(linked(string(n.(*ast.AutoLink).Label(source))))
+		return ast.WalkContinue, err
 	})
 	r.Register(ast.KindImage, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
 		return link(w, string(n.(*ast.Image).Destination), "[image] ", entering)
@@ -122,7 +152,7 @@ func link(w util.BufWriter, target, label string, entering bool) (ast.WalkStatus
 	opening := label
 	closing := " <code>" + html.EscapeString(target) + "</code>"
 	if strings.HasPrefix(target, "https://") || strings.HasPrefix(target, "http://") {
-		opening = `<a href="` + html.EscapeString(target) + `" rel="noopener noreferrer nofollow">` + label
+		opening = anchor(target) + label
 		closing = "</a>"
 	}
 	if !entering {

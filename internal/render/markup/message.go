@@ -72,6 +72,9 @@ func Body(c card.Card, file string) string {
 	if c.Markdown {
 		return Markdown(present.Safe(c.Text))
 	}
+	if c.Typed {
+		return typed(present.Safe(c.Text))
+	}
 	var out strings.Builder
 	if c.Command != "" {
 		out.WriteString(Code(present.Safe(c.Command), "sh"))
@@ -82,7 +85,11 @@ func Body(c card.Card, file string) string {
 	if c.Fields != nil {
 		out.WriteString(`<dl class="arguments">`)
 		for _, f := range c.Fields {
-			out.WriteString("<dt>" + escape(f.Label) + "</dt><dd>" + escape(f.Value) + "</dd>")
+			value := "<dd>"
+			if isTall(f.Value) {
+				value = `<dd class="tall" tabindex="0">`
+			}
+			out.WriteString("<dt>" + escape(f.Label) + "</dt>" + value + escape(f.Value) + "</dd>")
 		}
 		out.WriteString("</dl>\n")
 	}
@@ -93,6 +100,21 @@ func Body(c card.Card, file string) string {
 		out.WriteString(`<p class="remarks">` + escape(c.Remarks) + "</p>\n")
 	}
 	return out.String()
+}
+
+// isTall reports a value that is given a box of its own to scroll in.
+func isTall(value string) bool {
+	const lines, width = 16, 60
+	return strings.Count(value, "\n")+len(value)/width > lines
+}
+
+// typed shows text letter for letter. Indented lines, as of code or a traceback, line up only in a fixed width.
+func typed(text string) string {
+	classes := "typed"
+	if strings.Contains(text, "\n  ") || strings.Contains(text, "\t") {
+		classes += " aligned"
+	}
+	return `<div class="` + classes + `">` + linked(text) + "</div>\n"
 }
 
 func escape(text string) string { return html.EscapeString(present.Safe(text)) }

@@ -20,7 +20,7 @@ func TestTablesPastTheLimitStayText(t *testing.T) {
 		"many short rows":    {head(50) + strings.Repeat("x\n", 1000), 0},
 		"bars within a cell": {head(2) + "x|`" + strings.Repeat(`b\|`, 2*maxColumns) + "`\n", 2},
 	} {
-		got := Markdown(c.text)
+		got := strings.ReplaceAll(Markdown(c.text), "tabindex", "")
 		if cells := strings.Count(got, "<td"); cells != c.cells || strings.Count(got, "x") != strings.Count(c.text, "x") {
 			t.Errorf("%s: %d cells, want %d, in %.200s", name, cells, c.cells, got)
 		}
