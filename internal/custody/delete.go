@@ -26,6 +26,21 @@ type Deleted struct {
 // removed; one that has changed or started since the plan is left alone. If some fail, the rest
 // are still deleted, and the result comes with the first error. Planning again finishes the job.
 func (k *Keeper) Delete(ctx context.Context, plan *Plan) (*Deleted, error) {
+	return k.carryOut(ctx, plan, deleteWords, k.remove)
+}
+
+// words are the forms of the verb by which a removal is reported.
+type words struct{ do, doing, done string }
+
+var (
+	deleteWords  = words{"delete", "deleting", "deleted"}
+	archiveWords = words{"archive", "archiving", "archived"}
+)
+
+// remover takes one session out of its store.
+type remover func(context.Context, *vault.Writer, *removal) error
+
+func (k *Keeper) carryOut(ctx context.Context, plan *Plan, verb words, remove remover) (*Deleted, error) {
 	if _, err := k.local.Look(ctx, source.Settled, func(*source.View) error { return nil }); err != nil {
 		return nil, err
 	}
@@ -34,11 +49,11 @@ func (k *Keeper) Delete(ctx context.Context, plan *Plan) (*Deleted, error) {
 	var done []*removal
 	var failures []error
 	err := k.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error {
-		done, failures = k.removeAll(ctx, w, plan.removals)
+		done, failures = k.removeAll(ctx, w, plan.removals, verb, remove)
 		return k.purge(finishing, w, done)
 	})
 	if err != nil && done == nil {
-		return nil, Failure("delete", err)
+		return nil, Failure(verb.do, err)
 	}
 	if err != nil {
 		failures = append(failures, Failure("finish purging", err))
@@ -52,18 +67,20 @@ func (k *Keeper) Delete(ctx context.Context, plan *Plan) (*Deleted, error) {
 	if err != nil {
 		return nil, err
 	}
-	return result, summarise(append(failures, undone...), result, len(plan.removals))
+	return result, summarise(append(failures, undone...), result, len(plan.removals), verb)
 }
 
 // removeAll goes on past a failure. An interruption is the first of the failures.
-func (k *Keeper) removeAll(ctx context.Context, w *vault.Writer, planned []*removal) (done []*removal, failures []error) {
+func (k *Keeper) removeAll(
+	ctx context.Context, w *vault.Writer, planned []*removal, verb words, remove remover,
+) (done []*removal, failures []error) {
 	for i, original := range planned {
 		r := new(*original)
 		r.entry = new(*r.entry)
-		k.setup.Progress("deleting", int64(i), int64(len(planned)))
+		k.setup.Progress(verb.doing, int64(i), int64(len(planned)))
 		err := ctx.Err()
 		if err == nil {
-			err = k.remove(ctx, w, r)
+			err = remove(ctx, w, r)
 		}
 		switch {
 		case err == nil:
@@ -71,7 +88,7 @@ func (k *Keeper) removeAll(ctx context.Context, w *vault.Writer, planned []*remo
 		case ctx.Err() != nil && errors.Is(err, ctx.Err()):
 			return done, slices.Insert(failures, 0, ctx.Err())
 		default:
-			failures = append(failures, Failure("delete "+r.Session.ID, err))
+			failures = append(failures, Failure(verb.do+" "+r.Session.ID, err))
 		}
 	}
 	return done, failures
@@ -99,7 +116,7 @@ func confirm(v *source.View, done []*removal, result *Deleted) (undone []error) 
 }
 
 // summarise returns the first failure, made to tell of the others and of what did succeed.
-func summarise(failures []error, result *Deleted, planned int) error {
+func summarise(failures []error, result *Deleted, planned int, verb words) error {
 	if len(failures) == 0 {
 		return nil
 	}
@@ -115,9 +132,9 @@ func summarise(failures []error, result *Deleted, planned int) error {
 	for _, err := range failures {
 		failed = append(failed, err.Error())
 	}
-	first.Detail = map[string]any{"deleted": deleted, "failed": failed}
+	first.Detail = map[string]any{verb.done: deleted, "failed": failed}
 	if planned > 1 {
-		first.Message += fmt.Sprintf(" (%d deleted, %d not)", len(deleted), planned-len(deleted))
+		first.Message += fmt.Sprintf(" (%d %s, %d not)", len(deleted), verb.done, planned-len(deleted))
 	}
 	if !hasCode {
 		return interruption{first, failures[0]}

@@ -23,6 +23,12 @@ func perform(ctx context.Context, c *skein.Client, action, id string) error {
 	switch action {
 	case "keep":
 		return errorOf(c.Keep(ctx, id, true))
+	case "archive":
+		plan, err := c.PlanArchive(ctx, skein.ArchiveOptions{IDs: []string{id}})
+		if err != nil {
+			return err
+		}
+		return errorOf(c.Archive(ctx, plan))
 	case "restore":
 		return errorOf(c.Restore(ctx, id))
 	}
@@ -88,6 +94,7 @@ func TestFaults(t *testing.T) {
 			for scenario, run := range map[string]func(*trial) bool{
 				"delete and retry": (*trial).deleteAndRetry, "delete and restore": (*trial).deleteAndRestore,
 				"purge": (*trial).purge, "restore": (*trial).restore, "keep": (*trial).keep, "restore kept": (*trial).restoreKept,
+				"archive": (*trial).archive,
 			} {
 				t.Run(name+"/"+subject.sample+"/"+scenario, func(t *testing.T) {
 					if name == "kill" {

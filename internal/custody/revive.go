@@ -17,6 +17,7 @@ import (
 // revival is the return of sessions from their kept copies.
 type revival struct {
 	*Keeper
+	writer *vault.Writer
 	finder *vault.Finder
 	// sessions is the catalog before the restore, and replaced has those that have left the store since.
 	sessions *catalog.Catalog
@@ -33,7 +34,10 @@ func (r *revival) isListed(m native.Member) bool {
 // restoreKept gives back a session with all that its agent has erased of its family.
 func (k *Keeper) restoreKept(ctx context.Context, asked *catalog.Row, sessions *catalog.Catalog) (source.Info, fault.Meta, error) {
 	r := &revival{Keeper: k, sessions: sessions}
-	err := k.vault.Locked(ctx, vaultPatience, func(*vault.Writer) error { return r.bringBack(ctx, vault.KeyOf(asked.Identity())) })
+	err := k.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error {
+		r.writer = w
+		return r.bringBack(ctx, vault.KeyOf(asked.Identity()))
+	})
 	if errors.Is(err, errShrunk) && len(asked.Versions) > 0 {
 		err = fault.New(fault.Occupied, asked.Path+" has fewer messages than the copy, and skein does not overwrite it unasked",
 			"To put the fuller one in its place, run: skein restore "+asked.Versions[0].ID())

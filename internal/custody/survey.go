@@ -18,6 +18,8 @@ import (
 	"github.com/skein-cli/skein/internal/wire"
 )
 
+const secretsNote = "Lines that may hold credentials are not copied to the trash."
+
 // prepare fills in a removal from the store, by the same survey that the copy is made from.
 func (k *Keeper) prepare(ctx context.Context, r *removal) error {
 	r.Steps = []Step{}
@@ -40,7 +42,9 @@ func (k *Keeper) findSteps(ctx context.Context, r *removal) error {
 	case r.target == traces:
 		r.step("remove", "its token counts and labels", 0)
 	case r.target == trashed && r.entry.Unfinished:
-		r.Notes = append(r.Notes, "This finishes a delete that was interrupted.")
+		if !r.sparesKept {
+			r.Notes = append(r.Notes, "This finishes a delete that was interrupted.")
+		}
 		stored, err := r.entry.Copy()
 		if stored != nil {
 			k.describeSteps(r, stored.Manifest)
@@ -96,7 +100,7 @@ func (k *Keeper) survey(ctx context.Context, r *removal) error {
 		r.Notes = append(r.Notes, r.Agent.Title+" cannot take the session back, so this cannot be undone. A readable copy stays in the trash.")
 	}
 	if !r.purge && r.Sources[0].Holdings.SecretLine != nil {
-		r.Notes = append(r.Notes, "Lines that may hold credentials are not copied to the trash.")
+		r.Notes = append(r.Notes, secretsNote)
 	}
 	k.describeSteps(r, m)
 	return nil

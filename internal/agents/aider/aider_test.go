@@ -34,7 +34,10 @@ func TestLines(t *testing.T) {
 		"tool/tool_result: Applied edit to a.go",
 	})
 	agenttest.Equal(t, got.Calls, []agent.Call{
-		{Time: got.Head.Created, Model: "m", CostUSD: 0.03, Usage: session.Usage{Input: 8700, Output: 105, CacheRead: 2200, CacheWrite: 1100}},
+		{
+			ID: got.Calls[0].ID, Time: got.Head.Created, Model: "m", CostUSD: 0.03,
+			Usage: session.Usage{Input: 8700, Output: 105, CacheRead: 2200, CacheWrite: 1100},
+		},
 	})
 	agenttest.Equal(t, got.Messages[3].Tool.Files, []string{"a.go"})
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/base/jsonv"
+	"github.com/skein-cli/skein/internal/wire"
 )
 
 const (
@@ -32,6 +34,9 @@ type history struct {
 	notices []string // aider logs one output as a notice for each line
 	command string   // the first that was typed
 	asked   bool
+	// trail hashes the runs and prompts so far. It names a call, whatever path the file has by now.
+	trail uint64
+	calls int
 }
 
 func readHistory(lines []string, sink agent.Sink) {
@@ -40,6 +45,9 @@ func readHistory(lines []string, sink agent.Sink) {
 		return strings.HasSuffix(line, lineBreak) && (strings.HasPrefix(line, promptMark) || strings.HasPrefix(line, noticeMark))
 	})
 	for len(lines) > 0 {
+		if kit.HasPrefix(lines[0], runHeader, promptMark) {
+			h.trail = wire.Mix(h.trail, wire.Hash(strings.TrimSpace(lines[0])))
+		}
 		lines = lines[h.next(lines):]
 	}
 	h.endReply()
@@ -190,7 +198,9 @@ func (h *history) bill(report string) {
 		}
 	}
 	usage := kit.CacheInclusive(int64(figures["sent"]), int64(figures["received"]), int64(figures["hit"]), int64(figures["write"]))
-	h.Bill(agent.Call{Time: h.Time, Model: h.Header().Model, Usage: usage, CostUSD: figures["message"]})
+	id := strconv.FormatUint(wire.Mix(h.trail, wire.Hash(strings.TrimSpace(report)), uint64(h.calls)), 16)
+	h.calls++
+	h.Bill(agent.Call{ID: id, Time: h.Time, Model: h.Header().Model, Usage: usage, CostUSD: figures["message"]})
 	h.Header().ContextTokens = usage.Prompt()
 }
 

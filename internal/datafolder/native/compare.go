@@ -12,6 +12,17 @@ import (
 // Same reports whether two copies that were just made hold the same bytes in the same places.
 func Same(a, b *Manifest) bool { return a.Origin == b.Origin && maps.Equal(a.contents(), b.contents()) }
 
+// Holds reports whether a copy has every part of another, in the same place.
+func (m *Manifest) Holds(other *Manifest) bool {
+	have := m.contents()
+	for part, count := range other.contents() {
+		if have[part] < count {
+			return false
+		}
+	}
+	return m.Origin == other.Origin
+}
+
 // content is one part of a copy, as far as it matters to [Same].
 type content struct {
 	path, within string

@@ -83,3 +83,16 @@ func (h *History) costOf(s *Stored, keys []Key) []Key {
 	}
 	return own
 }
+
+// Holds fails unless the family's latest copy has each part that a manifest lists, and reads back.
+func (v Vault) Holds(family Key, m *native.Manifest) error {
+	h := v.History(family)
+	if h.Problem != nil {
+		return h.Problem
+	}
+	latest := h.latest()
+	if latest == nil || !latest.Holds(m) {
+		return native.ErrChanged
+	}
+	return latest.With((*native.Copy).Verify)
+}

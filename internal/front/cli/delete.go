@@ -85,7 +85,7 @@ those that a fork needs, and kept ones unless the query has is:kept.`,
 			if err != nil {
 				return err
 			}
-			return a.carryOut(ctx, c, plan, f, func(plan *skein.DeletePlan) { a.printPrune(plan, f.dryRun) })
+			return a.carryOut(ctx, c, plan, f, func(plan *skein.DeletePlan) { a.printPrune(plan, "delete", f.dryRun) })
 		}),
 	}
 	a.takesQuery(cmd)
@@ -136,8 +136,13 @@ func (a *app) carryOut(ctx context.Context, c *skein.Client, plan *skein.DeleteP
 
 // askFirst returns nil only if a person at a terminal says yes.
 func (a *app) askFirst(ctx context.Context, question string) error {
+	return a.askBefore(ctx, "deleted", question)
+}
+
+// askBefore is askFirst for any change. done is what nothing was, if the answer is no.
+func (a *app) askBefore(ctx context.Context, done, question string) error {
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) || a.wantsJSON() {
-		return usageError("nothing was deleted: there is no terminal to ask on", "Add --yes to go ahead.")
+		return usageError("nothing was "+done+": there is no terminal to ask on", "Add --yes to go ahead.")
 	}
 	a.notef("")
 	fmt.Fprint(os.Stderr, question+" [y/N] ")
@@ -153,7 +158,7 @@ func (a *app) askFirst(ctx context.Context, question string) error {
 			return nil
 		}
 	}
-	a.notef("Nothing was deleted.")
+	a.notef("Nothing was %s.", done)
 	return exitStatus(exitFailed)
 }
 
@@ -169,7 +174,7 @@ func (a *app) printSteps(plan *skein.DeletePlan) {
 	}
 }
 
-func (a *app) printPrune(plan *skein.DeletePlan, inFull bool) {
+func (a *app) printPrune(plan *skein.DeletePlan, verb string, inFull bool) {
 	counts := map[string]int{}
 	bytes := map[string]int64{}
 	spared := map[string]int{}
@@ -191,7 +196,7 @@ func (a *app) printPrune(plan *skein.DeletePlan, inFull bool) {
 		a.printTable(&each)
 		a.printf("")
 	}
-	a.printf("%s to delete, %s in all.", present.Plural(len(plan.Sessions), "session"), present.Bytes(plan.Bytes))
+	a.printf("%s to %s, %s in all.", present.Plural(len(plan.Sessions), "session"), verb, present.Bytes(plan.Bytes))
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		a.printf("  %s %6d %9s", present.Pad(name, 12), counts[name], present.Bytes(bytes[name]))
 	}

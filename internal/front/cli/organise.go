@@ -14,7 +14,7 @@ import (
 func (a *app) organiseCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.renameCommand(), a.tagCommand(), a.starCommand(), a.keepCommand(),
-		a.deleteCommand(), a.pruneCommand(), a.trashCommand(), a.restoreCommand(),
+		a.archiveCommand(), a.deleteCommand(), a.pruneCommand(), a.trashCommand(), a.restoreCommand(),
 	}
 }
 

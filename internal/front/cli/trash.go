@@ -100,21 +100,38 @@ func (a *app) printTrash(trash *skein.TrashList) {
 }
 
 func (a *app) restoreCommand() *cobra.Command {
+	var all bool
 	cmd := a.takesID(&cobra.Command{
-		Use:   "restore ID",
+		Use:   "restore ID|--all",
 		Short: "Give a deleted or erased session back to its agent",
 		Long: `Give a session back to its agent, from the trash or, if the agent erased it, from
 its kept copy. Nothing is ever overwritten.
 
 Given a version from skein keep ID, put that in the session's place. What was there
-becomes a version itself.`,
+becomes a version itself.
+
+With --all, give back every session that was archived or erased. The trash stays.`,
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
+			if all {
+				return a.restoreAll(ctx, c)
+			}
 			info, err := c.Restore(ctx, a.id(args[0]))
 			return a.changed(info, err, func(s session.Session) string {
 				return either(s.Gone, "is a kept copy again; restore it once more to give it to its agent", "is restored: "+s.Title)
 			})
 		}),
 	})
+	cmd.Flags().BoolVar(&all, "all", false, "every session that only its kept copy has")
+	takesOne := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if !all {
+			return takesOne(cmd, args)
+		}
+		if len(args) > 0 {
+			return usageError("restore takes either an id or --all", "See: skein restore --help")
+		}
+		return nil
+	}
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		trashed, _ := a.completeTrashed(cmd, args, typed)
 		listed, directive := a.completeIDs(cmd, args, typed)

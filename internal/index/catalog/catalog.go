@@ -66,6 +66,17 @@ func (r *Row) Family() []*Row {
 	return rows
 }
 
+// StoreBytes returns the room that the transcripts of a session and its subagents take in their agent's store.
+func (r *Row) StoreBytes() (size int64) {
+	if !r.Gone {
+		size = r.Size
+	}
+	for _, child := range r.Below {
+		size += child.StoreBytes()
+	}
+	return size
+}
+
 // IsEmpty reports whether the session has nothing to show.
 func (r *Row) IsEmpty() bool { return r.Messages == 0 && r.Title == "" && r.Versions == nil }
 

@@ -49,7 +49,7 @@ var Keys = []string{"agent", "dir", "project", "branch", "model", "date", "tag",
 var Values = map[string][]string{
 	"is":   {"starred", "live", "kept", "subagent"},
 	"in":   {"title", "prompt", "reply", "tool"},
-	"sort": {"relevance", "recent", "oldest", "messages", "cost", "title"},
+	"sort": {"relevance", "recent", "oldest", "messages", "cost", "size", "title"},
 }
 
 var fieldsIn = map[string]postings.Fields{

@@ -113,6 +113,10 @@ func (f family) precedes(a, b *index.Entry) bool {
 	if up, down := f.descends(b, a), f.descends(a, b); up != down {
 		return up
 	}
+	// A session that is named by its path is another once its project is renamed, and takes its calls along.
+	if hasLeft := a.Erased || a.Gone; a.Created == b.Created && hasLeft != (b.Erased || b.Gone) {
+		return !hasLeft
+	}
 	return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.Updated, b.Updated), cmp.Compare(a.NativeID, b.NativeID)) < 0
 }
 

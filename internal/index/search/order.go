@@ -29,6 +29,11 @@ func (r *run) order(candidates []*candidate, byRelevance bool) *ordering {
 			c.score = r.Facts.Cost(c.row)
 		}
 		by = byScore
+	case r.Query.Sort == "size":
+		for _, c := range candidates {
+			c.score = float64(c.row.StoreBytes())
+		}
+		by = byScore
 	case r.Query.Sort == "title":
 		titles := make([]string, len(r.catalog.Rows))
 		for _, c := range candidates {
