@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 )
@@ -23,6 +26,7 @@ type browser struct {
 	mutex sync.Mutex
 	// problems are the console's errors, and requests to anywhere but the site.
 	problems []string
+	expected []string
 }
 
 func findBrowser(t testing.TB) string {
@@ -95,7 +99,9 @@ func (b *browser) takeProblems() (problems []string) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	problems, b.problems = b.problems, nil
-	return problems
+	return slices.DeleteFunc(problems, func(problem string) bool {
+		return slices.ContainsFunc(b.expected, func(text string) bool { return strings.Contains(problem, text) })
+	})
 }
 
 // expectRefusals accepts the console's report of this many failed requests.
@@ -111,6 +117,13 @@ func (b *browser) expectRefusals(count int, status string) {
 			b.note(problem)
 		}
 	}
+}
+
+// expectProblems accepts, to the end of the test, any number of those that hold one of these texts.
+func (b *browser) expectProblems(texts ...string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.expected = append(b.expected, texts...)
 }
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -130,15 +143,35 @@ func (b *browser) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys
 
 func (b *browser) click(selector string) { b.t.Helper(); b.do(chromedp.Click(chromedp.CSS(selector))) }
 
+// wheel turns the mouse's wheel over the middle of the page.
+func (b *browser) wheel(pixels float64) {
+	b.t.Helper()
+	// The library's own parameters leave out a deltaX of 0, which the browser demands.
+	turn := cdp.Command[map[string]any, cdp.Empty]{Method: input.CommandDispatchMouseEvent}
+	_, err := chromedp.Call(b.ctx, turn, map[string]any{"type": "mouseWheel", "x": 500, "y": 400, "deltaX": 0, "deltaY": pixels})
+	check(b.t, err)
+}
+
+// leave runs an expression that loads another page, and waits for that page.
+func (b *browser) leave(expression string) {
+	b.t.Helper()
+	b.value(`(delete document.body.dataset.ready, ` + expression + `)`)
+	b.await(`ready()`, true)
+}
+
 // helpers are what the tests' expressions can call.
 const helpers = `
 	const $ = (selector) => document.querySelector(selector), all = (selector) => [...document.querySelectorAll(selector)];
 	const texts = (selector) => all(selector).map((element) => element.textContent.trim()).join("|");
 	const ready = () => "ready" in document.body.dataset;
+	const top = (element) => Math.round(element.getBoundingClientRect().top);
+	// A page scrolls by whole pixels, and its rows have fractions.
+	const isAt = (element, was) => Math.abs(top(element) - was) <= 1 || top(element) + " instead of " + was;
+	const frames = async () => { await new Promise(requestAnimationFrame); await new Promise(requestAnimationFrame); };
 	const seen = (selector) => {
 		const element = $(selector), box = element.getBoundingClientRect();
 		const onTop = document.elementFromPoint(box.x + box.width / 2, box.y + Math.min(box.height / 2, 20));
-	return element.checkVisibility() && element.contains(onTop);
+		return element.checkVisibility() && element.contains(onTop);
 	};`
 
 func (b *browser) value(expression string) string {

@@ -20,11 +20,13 @@ const (
 // cookieName holds the port, so that two servers on one host do not log each other out.
 func cookieName(r *http.Request) string { return "skein_" + (&url.URL{Host: r.Host}).Port() }
 
-// login trades the link's key, or the token itself, for a cookie.
+// login trades the link, its key, or the token itself, for a cookie.
 func (g *guard) login(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, api.MaxBody)
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readPatience)) // this server's connections have deadlines
-	if given := strings.TrimSpace(r.FormValue("token")); !same(given, g.browserKey) && !same(given, g.token) {
+	given := strings.TrimSpace(r.FormValue("token"))
+	_, pasted, _ := strings.Cut(given, loginPath+"?token=")
+	if !same(given, g.browserKey) && !same(given, g.token) && !same(pasted, g.browserKey) {
 		refuse(w, r, &skein.Error{
 			Code:       api.CodeUnauthorized,
 			Message:    "that token or link is not this server's",

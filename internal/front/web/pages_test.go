@@ -37,12 +37,14 @@ func TestPagesExplainWhatIsWrong(t *testing.T) {
 	has(t, s.call("GET /?q=why+giraffes+wobble"), "<mark>giraffe</mark>", "lacks <s>wobble</s>")
 	has(t, s.call("GET /?q=giraffe+wobble&match=all"), "No sessions match")
 	has(t, s.call("GET /?q=giraffe+is:waitng"), "is not a filter", "<mark>giraffe</mark>")
-	has(t, s.call("GET /?q=giraffe&is=starred"), "The filters leave out 1 session")
+	has(t, s.call("GET /?q=giraffe&is=starred"), "1 session without the State menu")
 	has(t, s.call("GET /sessions/twin"), `href="/sessions/claude:twin1"`, `href="/sessions/claude:twin2"`)
 	for path, want := range map[string]int{
 		"/nowhere": 404, "/sessions/none": 404, "/sessions/twin1?at=x": 400, "/sessions/twin1?at=99": 200,
 		"/sessions/twin1?at=0": 200, "/sessions/twin1/text/2": 404,
 		"/sessions/twin1/part?after=1-0": 409, "/dashboard?span=x": 400, "/?offset=-1": 400, "/static/none.js": 404,
+		"/sessions/twin1/raw/2": 404, "/sessions/twin1/hit?q=zebra": 204, "/dashboard/sessions?since=x": 400,
+		"/dashboard/sessions?model=none&offset=99": 200,
 	} {
 		equal(t, path, s.call("GET "+path).status, want)
 	}
@@ -86,11 +88,12 @@ func TestDashboardAgreesWithUsage(t *testing.T) {
 	s := serve(t, h.Client(), web.Options{})
 	for span, sessions := range map[string]int{"7d": 3, "30d": 3, "90d": 4, "1y": 4, "all": 4} {
 		page := s.call("GET /dashboard?by=model&span=" + span)
+		page.body = regexp.MustCompile(` href="[^"]*"`).ReplaceAllString(page.body, "")
 		has(t, page, fmt.Sprintf(`id="sessions">%d<`, sessions), fmt.Sprintf(`id="tokens">%d.00M<`, sessions),
 			fmt.Sprintf(`id="cost">~$%d.00<`, 15*sessions), "3 active days", "!NaN")
 		equal(t, span+" has the old project", strings.Contains(page.body, "/src/p60"), sessions == 4)
 	}
-	has(t, s.call("GET /dashboard"), time.Now().AddDate(0, 0, -2).Format("Jan 2")+": $30\nClaude Code: $30")
+	has(t, s.call("GET /dashboard"), time.Now().AddDate(0, 0, -2).Format("Jan 2, 2006")+": ~$30.00\nClaude Code: ~$30.00")
 }
 
 func TestAssetsOfAnotherReleaseAreNeverUsed(t *testing.T) {

@@ -33,7 +33,7 @@ func TestBrowserSearchesAsYouType(t *testing.T) {
 	b.await(`[...new URLSearchParams(location.search)].join(" ")`, `q,tok project,"/home/dev/src/store front"`)
 	b.do(chromedp.Reload())
 	b.await(`[ready(), $("[name=q]").value, $("[name=project]").selectedOptions[0].text, texts(".title")]`,
-		"true,tok,/home/dev/src/store front,The cart loses its token")
+		"true,tok,store front (/home/dev/src),The cart loses its token")
 
 	// The keys alone lead to a hit inside a folded tool result, and back.
 	b.open("/")
@@ -61,8 +61,9 @@ func TestBrowserReadsATranscript(t *testing.T) {
 	b.await(`texts("#outline a")`, "Fix the token refresh race|Does this picture match?")
 
 	b.watchClipboard()
-	b.value(`($("#m6 pre").dispatchEvent(new Event("pointerover", {bubbles: true})), $("#m6 .copy").click())`)
+	b.click("#m6 .copy")
 	b.await(`copied`, "func Renew() {}")
+	b.value(`scrollTo(0, 0)`)
 	b.press("jjo")
 	b.await(`[$(".current").id, seen("#m3")]`, "m2,true")
 	b.press("l")
@@ -175,7 +176,7 @@ func TestBrowserFollowsChanges(t *testing.T) {
 	race.Last = "r"
 	race.Prompt("Another way")
 	b.await(`[ready(), texts("#messages").includes("A dead end"), texts("#messages").includes("Another way")]`, "true,false,true")
-	b.expectRefusals(0, "409")
+	b.expectProblems("status of 409")
 
 	s.stop()
 	b.await(`seen("#offline")`, true)
@@ -223,11 +224,14 @@ func TestBrowserShowsHostileTextAsText(t *testing.T) {
 	b.await(`texts("#m6 pre").split("|")[0]`, "```\n"+attack+"\n```")
 	b.value(`$("#m7").scrollIntoView()`)
 	b.expectRefusals(1, "404")
+	b.await(`texts("#m7 .body")`, "The picture could not be read from the agent's store.")
 	log.Prompt(attack)
 	harmless("#m8")
 	b.await(`texts("#outline a").includes("<script>")`, true)
 	b.open("/dashboard?by=model")
 	harmless(".legend")
+	b.click("#models tbody a")
+	harmless("h1")
 
 	// Should escaping ever fail, the policy still runs nothing.
 	b.value(`document.body.insertAdjacentHTML("beforeend", '<svg><animate onbegin="window.hacked=1" attributeName="x" dur="1s"/></svg>')`)
@@ -257,7 +261,7 @@ func TestBrowserFitsAPhoneAndSwitchesColours(t *testing.T) {
 	race.Title(wide).Prompt(wide).Run(wide, wide).Reply("| " + wide + " | b |\n|---|---|\n| 1 | 2 |\n\n```\n" + wide + "\n```")
 	b := browse(t, serve(t, h.Client(), web.Options{}))
 	b.do(chromedp.EmulateViewport(360, 700))
-	for _, path := range []string{"/", "/?q=unbroken", "/sessions/race?at=11", "/dashboard"} {
+	for _, path := range []string{"/", "/?q=unbroken", "/sessions/race?at=11", "/dashboard", "/dashboard/sessions?project=/" + wide} {
 		b.open(path)
 		equal(t, path+" overflows by", b.value(`document.documentElement.scrollWidth - document.documentElement.clientWidth`), 0)
 	}
@@ -284,6 +288,6 @@ func TestBrowserSeesItsOwnTimeZone(t *testing.T) {
 	b.open("/?q=date:" + here.Format(time.DateOnly))
 	b.await(`document.body.innerText.includes("at noon in Greenwich")`, true)
 	b.open("/dashboard?span=all")
-	linked := fmt.Sprintf(`[%q, %q].map((day) => $("a[href='/?date=" + day + "']") !== null)`, here.Format(time.DateOnly), there)
+	linked := fmt.Sprintf(`[%q, %q].map((day) => $("a[data-day='" + day + "']") !== null)`, here.Format(time.DateOnly), there)
 	b.await(linked, "true,false")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
-	tableast "github.com/yuin/goldmark/extension/ast"
+	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
@@ -124,12 +124,23 @@ func (nodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 		_, err := w.WriteString(block)
 		return ast.WalkContinue, err
 	})
-	r.Register(tableast.KindTable, func(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
+	r.Register(extast.KindTable, func(w util.BufWriter, _ []byte, _ ast.Node, entering bool) (ast.WalkStatus, error) {
 		tag := "</table>\n"
 		if entering {
 			tag = `<table tabindex="0">` + "\n" // so that keys can scroll a wide one
 		}
 		_, err := w.WriteString(tag)
+		return ast.WalkContinue, err
+	})
+	r.Register(extast.KindTaskCheckBox, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		box := `<input type="checkbox" aria-label="Not done" disabled> `
+		if n.(*extast.TaskCheckBox).IsChecked {
+			box = `<input type="checkbox" aria-label="Done" disabled checked> `
+		}
+		_, err := w.WriteString(box)
 		return ast.WalkContinue, err
 	})
 	r.Register(ast.KindLink, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {

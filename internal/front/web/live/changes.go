@@ -46,10 +46,13 @@ func (x *Index) publish(e skein.Event) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	for s := range x.subscribers {
-		switch concerned := e.Session != nil && e.Session.ID == s.followed; {
+		concerned := e.Session != nil && e.Session.ID == s.followed
+		// A session that waits for a subagent does not grow, but has a link to show.
+		below := e.Session != nil && e.Session.ParentID != "" && e.Session.ParentID == s.followed
+		switch {
 		case concerned && (e.Type == skein.EventRewritten || e.Type == skein.EventGone):
 			s.pending.Followed = e.Type
-		case (concerned || e.Session == nil) && s.pending.Followed == "":
+		case (concerned || below || e.Session == nil) && s.pending.Followed == "":
 			s.pending.Followed = skein.EventAppended
 		}
 		select {

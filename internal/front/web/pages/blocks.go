@@ -31,10 +31,9 @@ type run struct {
 }
 
 // blocks lays a page out: results go under their calls, and subagents where they started.
-func (p *pages) blocks(g reading, page *skein.Page) []block {
+func (p *pages) blocks(g reading, page *skein.Page, subagents []session.Session) []block {
 	var blocks []block
 	calls := map[string]*entry{}
-	subagents := startedWithin(g.Subagents, page)
 	replied := false
 	for _, m := range page.Messages {
 		for len(subagents) > 0 && m.Time.After(subagents[0].CreatedAt) {
@@ -61,20 +60,6 @@ func (p *pages) blocks(g reading, page *skein.Page) []block {
 		blocks = append(blocks, block{Subagent: &subagents[i]})
 	}
 	return foldRuns(blocks)
-}
-
-// startedWithin returns the subagents that started during a page, in order.
-func startedWithin(all []session.Session, page *skein.Page) []session.Session {
-	if len(page.Messages) == 0 {
-		return nil
-	}
-	first := page.Messages[0].Time
-	last := page.Messages[len(page.Messages)-1].Time
-	within := slices.DeleteFunc(slices.Clone(all), func(s session.Session) bool {
-		return first.IsZero() || s.CreatedAt.Before(first) || page.HasNext && s.CreatedAt.After(last)
-	})
-	slices.SortFunc(within, func(a, b session.Session) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return within
 }
 
 // foldRuns leaves edits and compactions in sight, since they are what a reader looks for among the steps.

@@ -2,7 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -27,14 +26,21 @@ const (
 
 // measure is what a chart's height stands for.
 type measure struct {
-	title  string
-	of     func(skein.Spending) float64
+	title string
+	of    func(skein.Spending) float64
+	// tell writes a sum with the signs of an estimate and of missing prices, and format a mark of the scale.
+	tell   func(skein.Spending) string
 	format func(float64) string
+}
+
+// descending orders sums by the measure, and equal ones by their tokens.
+func (m measure) descending(a, b skein.Spending) int {
+	return cmp.Or(cmp.Compare(m.of(b), m.of(a)), cmp.Compare(tokenMeasure.of(b), tokenMeasure.of(a)))
 }
 
 var (
 	costMeasure = measure{
-		"Cost", func(s skein.Spending) float64 { return *cmp.Or(s.CostUSD, new(0.0)) },
+		"Cost", func(s skein.Spending) float64 { return *cmp.Or(s.CostUSD, new(0.0)) }, spent,
 		func(usd float64) string {
 			if usd == math.Trunc(usd) {
 				return "$" + present.Exact(int64(usd))
@@ -44,6 +50,7 @@ var (
 	}
 	tokenMeasure = measure{
 		"Tokens", func(s skein.Spending) float64 { return float64(cmp.Or(s.Usage, &session.Usage{}).Total()) },
+		func(s skein.Spending) string { return present.Tokens(s.Usage) },
 		func(n float64) string {
 			noZeros := strings.NewReplacer(".00k", "k", ".0k", "k", ".00M", "M", ".0M", "M", ".00B", "B", ".0B", "B")
 			return noZeros.Replace(present.Count(int64(n)))
@@ -63,6 +70,10 @@ type chart struct {
 	Bars   []bar
 	Grid   []tick
 	Labels []tick
+	// Latest is the last bar with calls, at which the keyboard enters.
+	Latest string
+	// Nothing says why there are no bars.
+	Nothing string
 }
 
 type tick struct {
@@ -72,8 +83,9 @@ type tick struct {
 
 type bar struct {
 	X, Width float64
-	Tip      string
-	Slices   []slice
+	// Link is empty for an idle stretch.
+	Key, Tip, Link string
+	Slices         []slice
 }
 
 type slice struct {
@@ -150,9 +162,21 @@ func periods(usage *skein.UsageReport, days int, now time.Time) (starts []time.T
 	return starts
 }
 
-func chartOf(usage *skein.UsageReport, days int, now time.Time, legend []series, m measure) chart {
-	c := chart{Title: m.title}
-	starts := periods(usage, days, now)
+// scopeOf returns the days of one bar. The first can begin before the span does.
+func scopeOf(start time.Time, by skein.Grouping, since string) scope {
+	end := start
+	switch by {
+	case skein.ByWeek:
+		end = start.AddDate(0, 0, 6)
+	case skein.ByMonth:
+		end = start.AddDate(0, 1, -1)
+	}
+	return scope{since: max(start.Format(time.DateOnly), since), until: end.Format(time.DateOnly)}
+}
+
+func (p *pages) chartOf(d *dashboard, usage *skein.UsageReport, now time.Time, m measure) chart {
+	c := chart{Title: m.title, Nothing: "Nothing was recorded in this time."}
+	starts := periods(usage, d.Span.days, now)
 	rows := map[string]skein.UsageRow{}
 	most := 0.0
 	for _, row := range usage.Rows {
@@ -160,6 +184,9 @@ func chartOf(usage *skein.UsageReport, days int, now time.Time, legend []series,
 	}
 	for _, start := range starts {
 		most = max(most, m.of(rows[start.Format(keyLayout(usage.By))].Spending))
+	}
+	if most == 0 && len(usage.Total.UnpricedModels) > 0 {
+		c.Nothing = "The models of this time have no known price."
 	}
 	if most == 0 {
 		return c
@@ -182,11 +209,26 @@ func chartOf(usage *skein.UsageReport, days int, now time.Time, legend []series,
 			c.Labels = append(c.Labels, tick{middle, start.Format(layout)})
 		}
 		width := min(slot*0.78, 9)
-		b := bar{X: middle - width/2, Width: width, Tip: start.Format(layout) + ": " + m.format(m.of(row.Spending))}
-		b.stack(row.Parts, legend, m, step*lines)
+		days := scopeOf(start, usage.By, d.since)
+		b := bar{X: middle - width/2, Width: width, Key: days.since, Tip: days.period() + ": nothing"}
+		if row.Key != "" {
+			b.Tip = days.period() + ": " + m.tell(row.Spending) + p.breakdown(row.Parts, d.By, m)
+			b.Link = days.link()
+			c.Latest = b.Key
+		}
+		b.stack(row.Parts, d.Legend, m, step*lines)
 		c.Bars = append(c.Bars, b)
 	}
 	return c
+}
+
+// breakdown gives each agent or model of a bar a line, the largest first.
+func (p *pages) breakdown(parts []skein.UsagePart, by skein.Grouping, m measure) (lines string) {
+	largest := func(a, b skein.UsagePart) int { return m.descending(a.Spending, b.Spending) }
+	for _, part := range slices.SortedStableFunc(slices.Values(parts), largest) {
+		lines += "\n" + p.nameOf(scope{by: by, key: part.Key}) + ": " + m.tell(part.Spending)
+	}
+	return lines
 }
 
 func (b *bar) stack(parts []skein.UsagePart, legend []series, m measure, top float64) {
@@ -204,7 +246,6 @@ func (b *bar) stack(parts []skein.UsagePart, legend []series, m measure, top flo
 			height := 100 * value / top
 			y -= height
 			b.Slices = append(b.Slices, slice{y, height, legend[i].Hue})
-			b.Tip += fmt.Sprintf("\n%s: %s", legend[i].Label, m.format(value))
 		}
 	}
 }

@@ -3,19 +3,16 @@ package pages
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/skein-cli/skein"
-	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/session"
 )
 
 const (
-	rankedRows  = 8
 	heatWeeks   = 53
 	runningRows = 20
 )
@@ -38,29 +35,33 @@ type dashboard struct {
 	Span  span
 	By    skein.Grouping
 	Meta  skein.Meta
+	// asked are the page's parameters, and since is the span's first day, if it has one.
+	asked url.Values
+	since string
 
-	Total            skein.Spending
-	Sessions         int
-	Cached           string
-	Step             skein.Grouping
-	Charts           []chart
-	Legend           []series
-	Calendar         calendar
-	Projects, Models []rank
-	Running          []session.Session
+	Total *figure
+	// Link leads to the sessions of the span.
+	Link     string
+	Cached   string
+	Step     skein.Grouping
+	Charts   []chart
+	Legend   []series
+	Calendar calendar
+	Rankings []ranking
+	Running  []session.Session
 }
 
-// rank is one row of a table of where the tokens went.
-type rank struct {
-	skein.Spending
-	Label, Link string
-	// Share is the row's length, in percent of the longest.
-	Share float64
+// With returns the page's address with one parameter changed.
+func (d *dashboard) With(name, value string) string {
+	values := maps.Clone(d.asked)
+	values.Set(name, value)
+	return withQuery("/dashboard", values)
 }
 
 func (p *pages) dashboard(r *request) error {
-	d := &dashboard{frame: p.frame(r, "dashboard", "Dashboard"), Spans: spans, By: skein.Grouping(cmp.Or(r.FormValue("by"), "agent"))}
-	at := slices.IndexFunc(spans, func(s span) bool { return s.Key == cmp.Or(r.FormValue("span"), "30d") })
+	d := &dashboard{frame: p.frame(r, "dashboard", "Dashboard"), Spans: spans, asked: r.URL.Query()}
+	d.By = skein.Grouping(cmp.Or(d.asked.Get("by"), "agent"))
+	at := slices.IndexFunc(spans, func(s span) bool { return s.Key == cmp.Or(d.asked.Get("span"), "30d") })
 	if at < 0 || d.By != skein.ByAgent && d.By != skein.ByModel {
 		return &skein.Error{Code: skein.CodeInvalidArgument, Message: "span must be 7d, 30d, 90d, 1y or all, and by must be agent or model"}
 	}
@@ -69,23 +70,13 @@ func (p *pages) dashboard(r *request) error {
 	if err != nil {
 		return err
 	}
-	d.Total = usage.Total
 	d.Step = usage.By
 	d.Meta = r.view.Meta(usage.Meta)
-	if u := d.Total.Usage; u != nil && u.Prompt() > 0 {
-		d.Cached = fmt.Sprintf("%.0f%%", 100*float64(u.CacheRead)/float64(u.Prompt()))
-	}
 	d.Legend = p.legend(usage, d.By)
-	d.Charts = []chart{
-		chartOf(usage, d.Span.days, r.now(), d.Legend, costMeasure), chartOf(usage, d.Span.days, r.now(), d.Legend, tokenMeasure),
+	for _, m := range []measure{costMeasure, tokenMeasure} {
+		d.Charts = append(d.Charts, p.chartOf(d, usage, r.now(), m))
 	}
-	if d.Projects, err = p.ranks(r, d, skein.ByProject); err != nil {
-		return err
-	}
-	if d.Models, err = p.ranks(r, d, skein.ByModel); err != nil {
-		return err
-	}
-	if err := d.addActivity(r); err != nil {
+	if err := p.addFigures(r, d); err != nil {
 		return err
 	}
 	if d.Running, err = runningNow(r); err != nil {
@@ -94,36 +85,49 @@ func (p *pages) dashboard(r *request) error {
 	return p.render(r, "dashboard", d)
 }
 
-func (d *dashboard) usage(r *request, by, splitBy skein.Grouping) (*skein.UsageReport, error) {
-	o := skein.UsageOptions{By: by, SplitBy: splitBy}
-	if d.Span.days > 0 {
-		o.Since = strconv.Itoa(d.Span.days) + "d"
+// addFigures adds all that counts sessions.
+func (p *pages) addFigures(r *request, d *dashboard) error {
+	c, err := takeCensus(r)
+	if err != nil {
+		return err
 	}
-	return r.view.Usage(r.Context(), o)
+	whole := scope{since: d.since}
+	totals, err := c.figures(whole)
+	if err != nil {
+		return err
+	}
+	d.Total = totals[""]
+	d.Link = whole.link()
+	if u := d.Total.Usage; u != nil && u.Prompt() > 0 {
+		d.Cached = fmt.Sprintf("%.0f%%", 100*float64(u.CacheRead)/float64(u.Prompt()))
+	}
+	days, err := c.figures(scope{by: skein.ByDay, since: r.now().AddDate(0, 0, -7*heatWeeks).Format(time.DateOnly)})
+	if err != nil {
+		return err
+	}
+	d.Calendar = calendarOf(days, r.now())
+	titles := map[skein.Grouping]string{skein.ByProject: "Top projects", skein.ByAgent: "Agents", skein.ByModel: "Top models"}
+	for _, by := range []skein.Grouping{skein.ByProject, skein.ByAgent, skein.ByModel} {
+		table, err := p.rankingOf(c, d, by, titles[by])
+		if err != nil {
+			return err
+		}
+		d.Rankings = append(d.Rankings, table)
+	}
+	return nil
 }
 
-func (d *dashboard) addActivity(r *request) error {
-	stats, err := r.view.Stats(r.Context(), skein.ListOptions{})
-	if err != nil {
-		return err
-	}
-	d.Calendar = calendarOf(stats.Days, r.now())
-	d.Sessions = stats.Total.Sessions
-	if d.Span.days == 0 {
-		return nil
-	}
-	since := r.now().AddDate(0, 0, 1-d.Span.days).Format(time.DateOnly)
-	list, err := r.view.List(r.Context(), skein.ListOptions{Query: "date:>=" + since, Limit: 1})
-	if err != nil {
-		return err
-	}
-	d.Sessions = list.Total
-	return nil
+func (d *dashboard) usage(r *request, by skein.Grouping) (*skein.UsageReport, error) {
+	return r.view.Usage(r.Context(), skein.UsageOptions{By: by, SplitBy: d.By, Since: d.since})
 }
 
 // usageOverTime widens a span that nobody chose and that has nothing to show.
 func (d *dashboard) usageOverTime(r *request) (*skein.UsageReport, error) {
-	usage, err := d.usage(r, d.Span.step, d.By)
+	d.since = ""
+	if d.Span.days > 0 {
+		d.since = r.now().AddDate(0, 0, 1-d.Span.days).Format(time.DateOnly)
+	}
+	usage, err := d.usage(r, d.Span.step)
 	if err != nil {
 		return nil, err
 	}
@@ -133,39 +137,9 @@ func (d *dashboard) usageOverTime(r *request) (*skein.UsageReport, error) {
 	}
 	// A few months make too few bars.
 	if usage.By == skein.ByMonth && len(periods(usage, 0, r.now())) <= 12 {
-		return d.usage(r, skein.ByWeek, d.By)
+		return d.usage(r, skein.ByWeek)
 	}
 	return usage, nil
-}
-
-func (p *pages) ranks(r *request, d *dashboard, by skein.Grouping) ([]rank, error) {
-	usage, err := d.usage(r, by, "")
-	if err != nil {
-		return nil, err
-	}
-	// Costs cannot be compared if some are unknown.
-	size := costMeasure.of
-	if len(usage.Total.UnpricedModels) > 0 {
-		size = tokenMeasure.of
-	}
-	slices.SortStableFunc(usage.Rows, func(a, b skein.UsageRow) int { return cmp.Compare(size(b.Spending), size(a.Spending)) })
-	var ranks []rank
-	for _, row := range usage.Rows[:min(len(usage.Rows), rankedRows)] {
-		next := rank{
-			Spending: row.Spending, Label: present.Line(row.Key), Share: 100 * size(row.Spending) / max(size(usage.Rows[0].Spending), 1e-9),
-		}
-		value := row.Key
-		if strings.ContainsAny(value, " ,|") {
-			value = `"` + value + `"`
-		}
-		next.Link = withQuery("/", url.Values{"q": {"model:" + value}})
-		if by == skein.ByProject {
-			next.Label = present.ClipLeft(present.Path(row.Key, p.home), 40)
-			next.Link = withQuery("/", url.Values{"project": {value}})
-		}
-		ranks = append(ranks, next)
-	}
-	return ranks, nil
 }
 
 func runningNow(r *request) ([]session.Session, error) {
@@ -182,34 +156,4 @@ func (p *pages) running(r *request) error {
 		return err
 	}
 	return p.render(r, "running", sessions)
-}
-
-// calendar is the heat map: a column for each week.
-type calendar struct {
-	Weeks      []week
-	ActiveDays int
-}
-
-type week struct {
-	// Month is set on a month's first week.
-	Month string
-	Days  []present.Heat
-}
-
-func calendarOf(days []skein.DayStat, now time.Time) (c calendar) {
-	counts := map[string]int{}
-	for _, day := range days {
-		counts[day.Day] = day.Sessions
-	}
-	for i, column := range present.HeatMap(counts, now, heatWeeks) {
-		w := week{Days: column}
-		if monday := column[0].Day; monday.Day() <= 7 && i < heatWeeks-2 {
-			w.Month = monday.Format("Jan")
-		}
-		for _, day := range column {
-			c.ActiveDays += min(day.Count, 1)
-		}
-		c.Weeks = append(c.Weeks, w)
-	}
-	return c
 }

@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"html/template"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,8 @@ const (
 	writtenBytes, outputBytes = 64 << 10, 16 << 10
 	// openLines is the length up to which a diff or a prompt starts unfolded.
 	openLines = 40
+	// linkedFiles bounds the links under one call.
+	linkedFiles = 12
 )
 
 // entry is one message, ready to show.
@@ -28,6 +31,9 @@ type entry struct {
 	Label, Link string
 	Body        template.HTML
 	Image       string
+	// RawLink leads to the message as it was recorded, and Changed to the sessions of the files that a call changed.
+	RawLink string
+	Changed []fileLink
 	// WholeSize and WholeLink are set if Body is only a part of the message.
 	WholeSize, WholeLink string
 	// Open is for an entry that can be folded, Long for a prompt that is, and
@@ -36,6 +42,8 @@ type entry struct {
 	// Results are those of a call.
 	Results []*entry
 }
+
+type fileLink struct{ Name, Link string }
 
 // Failed reports that the entry, or a result of it, is an error.
 func (e *entry) Failed() bool {
@@ -73,6 +81,12 @@ func (e *entry) Classes() string {
 func (p *pages) entryOf(g reading, m session.Message, call *entry) *entry {
 	e := &entry{Message: m, Card: card.Of(m, g.Session.Cwd), Link: g.Link(m.Index), Open: m.Index == g.At}
 	e.Label = p.label(g, e)
+	e.RawLink = link(g.Session.ID) + "/raw/" + strconv.Itoa(m.Index)
+	if m.Kind == session.KindToolCall && m.Tool != nil && m.Tool.Writes {
+		for _, file := range m.Tool.Files[:min(len(m.Tool.Files), linkedFiles)] {
+			e.Changed = append(e.Changed, linkToFile(g.Session, file))
+		}
+	}
 	if size := e.fit(g.Query); size > 0 {
 		e.WholeSize = present.Bytes(int64(size))
 		e.WholeLink = link(g.Session.ID) + "/text/" + strconv.Itoa(m.Index)
@@ -83,7 +97,7 @@ func (p *pages) entryOf(g reading, m session.Message, call *entry) *entry {
 	}
 	body := markup.Body(e.Card, file)
 	e.Body = template.HTML(body)
-	if g.Query != "" && len(skein.Highlights(m.Text, g.Query, true)) > 0 {
+	if g.marks(m) {
 		e.Body = markHTML(body, g.Query)
 	}
 	if m.Kind == session.KindImage {
@@ -92,6 +106,21 @@ func (p *pages) entryOf(g reading, m session.Message, call *entry) *entry {
 	e.Long = m.IsPrompt() && strings.Count(m.Text, "\n")+len(m.Text)/100 > openLines
 	e.Open = e.Open || e.Card.Diff != nil && len(e.Card.Changes()) <= openLines
 	return e
+}
+
+// linkToFile searches for the sessions that touched a file. One of the project is named from
+// the session's folder, so that it is also found in other worktrees and where an agent records it so.
+func linkToFile(s session.Session, file string) fileLink {
+	name := file
+	if rest, ok := strings.CutPrefix(file, s.Cwd); ok && s.Cwd != "" && strings.IndexAny(rest, `/\`) == 0 {
+		name = rest[1:]
+	}
+	values := url.Values{"q": {`file:"` + strings.ReplaceAll(name, `"`, " ") + `"`}}
+	isAbsolute := strings.IndexAny(name, `/\~`) == 0 || strings.Index(name, ":") == 1
+	if !isAbsolute && s.Project != "" {
+		values.Set("project", filterValue(s.Project))
+	}
+	return fileLink{present.ClipLeft(present.Line(name), 60), withQuery("/", values)}
 }
 
 func (p *pages) label(g reading, e *entry) string {
@@ -126,5 +155,6 @@ func (e *entry) fit(query string) (size int) {
 		part = present.ClipFrom(text, max(0, hits[0][0]-room/8), room)
 	}
 	e.Card = e.Card.Reduced(part)
+	e.Card.Markdown = false // a part of it could begin or end inside a block of code
 	return len(text)
 }

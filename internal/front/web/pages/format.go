@@ -70,6 +70,23 @@ func withQuery(path string, values url.Values) string {
 	return strings.TrimSuffix(path+"?"+values.Encode(), "?")
 }
 
+// filterValue returns a value as a filter takes it.
+func filterValue(value string) string {
+	if strings.ContainsAny(value, " \t,|") {
+		return `"` + value + `"`
+	}
+	return value
+}
+
+// splitPath parts a project's name, which tells it from others and must never be cut off, from its folder.
+func splitPath(path string) (name, folder string) {
+	at := strings.LastIndexAny(path, `/\`)
+	if at <= 0 || at == len(path)-1 {
+		return path, ""
+	}
+	return path[at+1:], path[:at]
+}
+
 func title(s session.Session) string { return cmp.Or(present.Line(s.Title), "Untitled session") }
 
 func sentence(text string) string {

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/skein-cli/skein"
@@ -15,32 +14,21 @@ import (
 	"github.com/skein-cli/skein/session"
 )
 
-const (
-	pageOfResults = 25
-	// maxChoices bounds a menu; a query can name the rest.
-	maxChoices = 200
-)
+const pageOfResults = 25
 
 // filterKeys are the query's filters that have a menu, and a parameter of the same name.
 var filterKeys = []string{"agent", "project", "date", "in", "is", "sort"}
-
-// menu is one filter's choices. The first is to do without it.
-type menu struct {
-	Key, Label, Chosen string
-	Choices            []choice
-}
-
-type choice struct{ Value, Label string }
 
 // results is one page of a search.
 type results struct {
 	*skein.SessionList
 	Query string
 	// Marks is the query whose words were found, which differs by their other forms and spellings.
-	Marks    string
-	Filtered bool
-	Offset   int
-	Rows     []row
+	Marks  string
+	Offset int
+	Rows   []row
+	// WaysOut are for a search that found nothing.
+	WaysOut []wayOut
 	// More is the address of the next page.
 	More    string
 	Problem *skein.Error
@@ -51,7 +39,10 @@ type row struct {
 	// Period heads the first row of each stretch of time, in a list that is in order of time.
 	Period  string
 	Heading template.HTML
-	Link    string
+	// Link is empty for a session of which only the calls are left.
+	Link string
+	// Share is the session's part of a figure.
+	Share *skein.Spending
 }
 
 func (p *pages) search(r *request) error {
@@ -78,34 +69,48 @@ func (p *pages) results(r *request) error {
 	return p.render(r, "results", found)
 }
 
-// find shows a bad filter in place of the results, since it may be half typed.
-func (p *pages) find(r *request) (*results, error) {
-	offset, err := r.number("offset")
-	if err != nil {
-		return nil, err
+// paging returns which rows of a list are asked for.
+func (r *request) paging() (offset, limit int, err error) {
+	if offset, err = r.number("offset"); err != nil {
+		return 0, 0, err
 	}
-	limit, err := r.number("limit")
-	if err != nil {
-		return nil, err
-	}
-	found := &results{Query: r.FormValue("q"), Offset: offset, SessionList: &skein.SessionList{}}
-	carried := url.Values{}
-	var parts []string
-	for _, key := range filterKeys {
+	limit, err = r.number("limit")
+	return offset, max(limit, pageOfResults), err
+}
+
+// asked returns the typed query and the menus' choices.
+func (r *request) asked() url.Values {
+	asked := url.Values{}
+	for _, key := range append([]string{"q", "match"}, filterKeys...) {
 		if value := r.FormValue(key); value != "" {
-			parts = append(parts, key+":"+value)
-			found.Filtered = true
-			carried.Set(key, value)
+			asked.Set(key, value)
 		}
 	}
-	match := skein.MatchMode(cmp.Or(r.FormValue("match"), string(skein.MatchBest)))
-	if match != skein.MatchBest {
-		carried.Set("match", string(match))
+	return asked
+}
+
+func (p *pages) ask(r *request, asked url.Values, o skein.ListOptions) (*skein.SessionList, error) {
+	for _, key := range filterKeys {
+		if asked.Has(key) {
+			o.Query += key + ":" + asked.Get(key) + " "
+		}
 	}
 	// The typed words come last, so that the last of them counts as unfinished.
-	list, err := p.index.Search(r.Context(), r.view.Client, skein.ListOptions{
-		Query: strings.Join(append(parts, found.Query), " "), Typing: true, Offset: offset, Limit: max(limit, pageOfResults), Match: match,
-	})
+	o.Query += asked.Get("q")
+	o.Typing = true
+	o.Match = cmp.Or(skein.MatchMode(asked.Get("match")), skein.MatchBest)
+	return p.index.Search(r.Context(), r.view.Client, o)
+}
+
+// find shows a bad filter in place of the results, since it may be half typed.
+func (p *pages) find(r *request) (*results, error) {
+	offset, limit, err := r.paging()
+	if err != nil {
+		return nil, err
+	}
+	asked := r.asked()
+	found := &results{Query: asked.Get("q"), Offset: offset, SessionList: &skein.SessionList{}}
+	list, err := p.ask(r, asked, skein.ListOptions{Offset: offset, Limit: limit})
 	found.Problem = queryProblem(err)
 	if found.Problem != nil {
 		return found, nil
@@ -120,9 +125,12 @@ func (p *pages) find(r *request) (*results, error) {
 		found.Marks = respelling.To + " " + found.Marks
 	}
 	if next := offset + len(list.Sessions); next < list.Total && len(list.Sessions) > 0 {
-		carried.Set("q", found.Query)
-		carried.Set("offset", strconv.Itoa(next))
-		found.More = withQuery("/", carried)
+		asked.Set("offset", strconv.Itoa(next))
+		found.More = withQuery("/", asked)
+	}
+	if list.Total == 0 {
+		found.WaysOut, err = p.waysOut(r, asked)
+		return found, err
 	}
 	found.addRows(found.Query == "" && cmp.Or(r.FormValue("sort"), "recent") == "recent", r.now())
 	return found, nil
@@ -157,58 +165,6 @@ func period(t, now time.Time) string {
 		return "Past week"
 	}
 	return t.In(now.Location()).Format("January 2006")
-}
-
-func (p *pages) menus(r *request) ([]menu, error) {
-	menus := []menu{
-		{Key: "agent", Label: "Agent", Choices: []choice{{"", "All agents"}}},
-		{Key: "project", Label: "Project", Choices: []choice{{"", "All projects"}}},
-		{
-			Key:     "date",
-			Label:   "Time",
-			Choices: []choice{{"", "Any time"}, {"today", "Today"}, {"<7d", "Past week"}, {"<30d", "Past 30 days"}, {">30d", "Older"}},
-		},
-		{
-			Key:     "in",
-			Label:   "Search in",
-			Choices: []choice{{"", "All text"}, {"title", "Titles"}, {"prompt", "Prompts"}, {"reply", "Replies"}, {"tool", "Tool calls"}},
-		},
-		{
-			Key:     "is",
-			Label:   "State",
-			Choices: []choice{{"", "Any state"}, {"live", "Running"}, {"starred", "Starred"}, {"kept", "Kept"}, {"subagent", "Subagents"}},
-		},
-		{Key: "match", Label: "Words", Choices: []choice{{"", "Some words"}, {"all", "Every word"}}},
-		{
-			Key:   "sort",
-			Label: "Order",
-			Choices: []choice{
-				{"", "Best first"}, {"recent", "Newest"}, {"oldest", "Oldest"}, {"messages", "Longest"},
-				{"cost", "Costliest"}, {"title", "By title"},
-			},
-		},
-	}
-	for i, by := range []skein.Grouping{skein.ByAgent, skein.ByProject} {
-		list, err := r.view.Groups(r.Context(), by, skein.ListOptions{})
-		if err != nil {
-			return nil, err
-		}
-		for _, g := range list.Groups[:min(len(list.Groups), maxChoices)] {
-			label := present.ClipLeft(present.Path(g.Key, p.home), 48)
-			if by == skein.ByAgent {
-				label = p.badge(g.Key).Title
-			}
-			menus[i].Choices = append(menus[i].Choices, choice{strings.TrimPrefix(g.Filter, string(by)+":"), label})
-		}
-	}
-	for i := range menus {
-		m := &menus[i]
-		m.Chosen = r.FormValue(m.Key)
-		if !slices.ContainsFunc(m.Choices, func(c choice) bool { return c.Value == m.Chosen }) {
-			m.Choices = append(m.Choices, choice{m.Chosen, present.Line(m.Chosen)})
-		}
-	}
-	return menus, nil
 }
 
 // queryProblem returns an error that the person can mend by typing on, or nil.

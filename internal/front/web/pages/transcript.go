@@ -1,21 +1,14 @@
 package pages
 
 import (
-	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 
 	"github.com/skein-cli/skein"
-	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/session"
-)
-
-// A part is as many messages as both limits allow. A linked message is led up to by a smaller one.
-const (
-	partMessages, partTokens = 150, 50_000
-	leadMessages, leadTokens = 30, 12_000
 )
 
 // outlineGroup is the number of turns that a browser lays out together; the style sheet has their height.
@@ -58,48 +51,28 @@ func (g reading) Link(at any) string {
 	return g.address("", "at", at.(string))
 }
 
-// Part returns the address of the messages "before" or "after" a cursor.
-func (g reading) Part(side, cursor string) string { return g.address("/part", side, cursor) }
-
-// Outline returns the address of the list of turns.
-func (g reading) Outline() string { return g.address("/outline", "", "") }
-
-func (g reading) read(r *request, o skein.ReadOptions) (*skein.Page, error) {
-	o.Branches = g.Branches
-	if o.Limit == 0 {
-		o.Limit = partMessages
-		o.Tokens = partTokens
-	}
-	return r.view.Read(r.Context(), g.Session.ID, o)
-}
-
-// part is a run of messages, ready to show.
-type part struct {
-	reading
-	Page   *skein.Page
-	Blocks []block
-}
+// Below returns the address of something that a script fetches.
+func (g reading) Below(name string) string { return g.address("/"+name, "", "") }
 
 func (p *pages) transcript(r *request) error {
 	g, err := r.reading()
 	if err != nil {
 		return err
 	}
-	var page *skein.Page
 	at := r.FormValue("at")
-	atEnd := at == "end" || at == "" && g.Session.Status.Live()
 	switch {
-	case atEnd:
-		page, err = g.read(r, skein.ReadOptions{Anchor: skein.AnchorTail})
-	case at == "" || at == "start":
-		page, err = g.read(r, skein.ReadOptions{})
-	default:
-		g.At, err = r.number("at")
-		if err != nil {
+	case at == "" && r.FormValue("subagent") != "":
+		return g.leadToSubagent(r)
+	case at == "" && g.Session.Status.Live():
+		at = "end"
+	case at == "":
+		at = "start"
+	case at != "start" && at != "end":
+		if err := g.aim(r); err != nil {
 			return err
 		}
-		page, err = g.around(r)
 	}
+	page, err := g.readAt(r, at)
 	if err != nil {
 		return err
 	}
@@ -108,48 +81,39 @@ func (p *pages) transcript(r *request) error {
 		Heading heading
 		Part    part
 		AtEnd   bool
-	}{p.frame(r, "transcript", title(g.Session)), p.headingOf(r, g), part{g, page, p.blocks(g, page)}, atEnd})
+	}{p.frame(r, "transcript", title(g.Session)), p.headingOf(r, g), p.firstPart(g, page), at == "end"})
 }
 
-// around reads on from the linked message, and a little before it. If a rewind undid that message, it turns branches on.
-func (g *reading) around(r *request) (*skein.Page, error) {
-	after := strconv.Itoa(max(g.At-1, 0))
+// leadToSubagent redirects to the last message before a subagent started.
+func (g reading) leadToSubagent(r *request) error {
+	target := g.Link("start")
+	at := slices.IndexFunc(g.Subagents, func(s session.Session) bool { return s.ID == r.FormValue("subagent") })
+	for m, err := range r.view.Messages(r.Context(), g.Session.ID, skein.ReadOptions{Detail: skein.DetailMeta}) {
+		if err != nil {
+			return err
+		}
+		if at < 0 || m.Time.After(g.Subagents[at].CreatedAt) {
+			break
+		}
+		target = g.Link(m.Index)
+	}
+	http.Redirect(r.w, r.Request, target, http.StatusSeeOther)
+	return nil
+}
+
+// aim notes the linked message. If a rewind undid it, it turns branches on.
+func (g *reading) aim(r *request) (err error) {
+	if g.At, err = r.number("at"); err != nil {
+		return err
+	}
 	linked, err := r.view.Read(r.Context(), g.Session.ID, skein.ReadOptions{
-		After: after, Limit: 1, Branches: true, Detail: skein.DetailMeta,
+		After: strconv.Itoa(max(g.At-1, 0)), Limit: 1, Branches: true, Detail: skein.DetailMeta,
 	})
 	if err != nil {
-		return nil, err
-	}
-	if len(linked.Messages) == 0 {
-		return g.read(r, skein.ReadOptions{Anchor: skein.AnchorTail})
-	}
-	g.Branches = g.Branches || linked.Messages[0].Abandoned
-	page, err := g.read(r, skein.ReadOptions{After: after})
-	if err != nil {
-		return nil, err
-	}
-	lead, err := g.read(r, skein.ReadOptions{Before: strconv.Itoa(g.At), Limit: leadMessages, Tokens: leadTokens})
-	if err != nil {
-		return nil, err
-	}
-	if len(lead.Messages) > 0 {
-		page.Messages = slices.Concat(lead.Messages, page.Messages)
-		page.Previous = lead.Previous
-		page.HasPrevious = lead.HasPrevious
-	}
-	return page, nil
-}
-
-func (p *pages) part(r *request) error {
-	g, err := r.reading()
-	if err != nil {
 		return err
 	}
-	page, err := g.read(r, skein.ReadOptions{After: r.FormValue("after"), Before: r.FormValue("before")})
-	if err != nil {
-		return err
-	}
-	return p.render(r, "part", part{g, page, p.blocks(g, page)})
+	g.Branches = g.Branches || len(linked.Messages) > 0 && linked.Messages[0].Abandoned
+	return nil
 }
 
 // heading is what is said about a session as a whole.
@@ -198,24 +162,4 @@ func (p *pages) outline(r *request) error {
 		reading
 		Groups [][]session.Message
 	}{g, slices.Collect(slices.Chunk(prompts, outlineGroup))})
-}
-
-// wholeText gives a message that its page shortened.
-func (p *pages) wholeText(r *request) error {
-	index, err := strconv.ParseUint(r.PathValue("index"), 10, 31)
-	if err != nil || index == 0 {
-		return notFound(r)
-	}
-	page, err := r.view.Read(r.Context(), r.PathValue("id"), skein.ReadOptions{
-		After: strconv.FormatUint(index-1, 10), Limit: 1, Branches: true,
-	})
-	if err != nil {
-		return err
-	}
-	if len(page.Messages) == 0 {
-		return notFound(r)
-	}
-	r.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(r.w, card.Of(page.Messages[0], "").String())
-	return nil
 }

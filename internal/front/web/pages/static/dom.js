@@ -1,6 +1,9 @@
 // Finding elements, fetching parts of pages, and short notices.
 
 const toastTime = 2500;
+/** Slow work is followed by a rest of this many times its length, so that a page takes only a share of the machine. */
+const restFactor = 4;
+const longestRest = 10_000;
 
 /**
  * Returns an element that the page's template always has.
@@ -25,7 +28,30 @@ export function findAll(selector, root = document) {
   return [...root.querySelectorAll(selector)].filter((element) => element instanceof HTMLElement);
 }
 
-/** An answer of the server that is not a success. */
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {(Node | string)[]} children
+ */
+export function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * @param {string | undefined} address
+ * @param {string} name of a parameter
+ * @param {string | number} value
+ */
+export function addressWith(address, name, value) {
+  const url = new URL(address ?? "", location.href);
+  url.searchParams.set(name, String(value));
+  return url.href;
+}
+
+/** An answer of the server that is not a success, or with the status 0, the lack of one. */
 export class ServerError extends Error {
   /**
    * @param {number} status
@@ -37,6 +63,56 @@ export class ServerError extends Error {
   }
 }
 
+/** @param {"" | "offline" | "signed-out"} trouble the id of the sign that says so */
+export function showConnection(trouble) {
+  for (const sign of findAll("#offline, #signed-out")) sign.hidden = sign.id !== trouble;
+}
+
+export const isCutOff = () => findAll("#offline, #signed-out").some((sign) => !sign.hidden);
+
+/** @param {number} status */
+function unreachable(status) {
+  showConnection("offline");
+  return new ServerError(status, "The server cannot be reached. Is skein serve still running?");
+}
+
+/**
+ * Returns the error that a refusal names: in a page, or in a document of the API.
+ * @param {Response} response
+ */
+async function refusalOf(response) {
+  if (response.status === 401) {
+    showConnection("signed-out");
+    return new ServerError(401, "You are signed out. Open the link that skein serve printed.");
+  }
+  const text = await response.text();
+  const error = response.headers.get("Content-Type") === "application/json" && text ? JSON.parse(text).error : undefined;
+  const named = error ? [error.message, error.suggestion].filter(Boolean).join(". ") : parse(text).querySelector("#problem")?.textContent;
+  // A proxy answers for a server that does not.
+  if (!named && response.status >= 502) return unreachable(response.status);
+  showConnection("");
+  return new ServerError(response.status, named ?? `The server answered with status ${response.status}.`);
+}
+
+/**
+ * Is fetch, but fails unless the answer is a success, and with words that name the cause.
+ * @param {string} url
+ * @param {RequestInit} [options]
+ */
+export async function request(url, options) {
+  const response = await fetch(url, options).catch((error) => {
+    throw options?.signal?.aborted ? error : unreachable(0);
+  });
+  if (!response.ok) throw await refusalOf(response);
+  showConnection("");
+  return response;
+}
+
+/** @param {string} html */
+function parse(html) {
+  return make("template", { innerHTML: html }).content;
+}
+
 /**
  * Fetches a part of a page, which the server has rendered and escaped.
  * @param {string} url
@@ -45,12 +121,11 @@ export class ServerError extends Error {
  * @returns {Promise<HTMLElement>}
  */
 export async function fetchPart(url, selector, signal) {
-  const response = await fetch(url, { signal, headers: { Accept: "text/html" } });
-  const template = document.createElement("template");
-  template.innerHTML = await response.text();
-  if (response.ok) return find(selector, HTMLElement, template.content);
-  const problem = template.content.querySelector("#problem")?.textContent ?? response.statusText;
-  throw new ServerError(response.status, response.status === 401 ? "Signed out. Open the link that skein serve printed." : problem);
+  const response = await request(url, { signal, headers: { Accept: "text/html" } });
+  const html = await response.text().catch((error) => {
+    throw signal?.aborted ? error : unreachable(0);
+  });
+  return find(selector, HTMLElement, parse(html));
 }
 
 /** @type {number | undefined} */
@@ -84,7 +159,7 @@ export async function copy(text, what) {
 }
 
 /**
- * Returns a function that runs work, never twice at once, and rests after each run.
+ * Returns a function that runs work, never twice at once, and rests after each run: the longer, the slower it was.
  * Calls that come meanwhile add up to one more run.
  * @param {() => Promise<void>} work
  * @param {number} rest in milliseconds
@@ -99,8 +174,10 @@ export function paced(work, rest) {
     running = true;
     while (wanted) {
       wanted = false;
+      const began = performance.now();
       await work().catch(report);
-      await new Promise((resolve) => setTimeout(resolve, rest));
+      const took = performance.now() - began;
+      await new Promise((resolve) => setTimeout(resolve, Math.max(rest, Math.min(restFactor * took, longestRest))));
     }
     running = false;
   };
@@ -113,7 +190,8 @@ export function paced(work, rest) {
  * @returns {IntersectionObserver}
  */
 export function whenNear(element, callback) {
-  const observer = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && callback(), { rootMargin: "400px" });
+  const options = { rootMargin: "600px" };
+  const observer = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && callback(), options);
   observer.observe(element);
   return observer;
 }

@@ -1,22 +1,23 @@
 // A transcript's heading: the resume command, its menus, and the name, tags and star.
 
-import { copy, fetchPart, find, findAll, report } from "./dom.js";
+import { copy, fetchPart, find, findAll, make, report, request, ServerError } from "./dom.js";
 import { bind } from "./keys.js";
+import { morph } from "./morph.js";
 
 export class Heading {
   /**
-   * @param {string} page the session's address in the UI
-   * @param {string} api its address in the API
+   * @param {string} source the heading's address
+   * @param {string} api the session's address in the API
    */
-  constructor(page, api) {
-    this.page = page;
+  constructor(source, api) {
+    this.source = source;
     this.api = api;
     this.dialog = find("#labels", HTMLDialogElement);
     this.name = find("[name=name]", HTMLInputElement, this.dialog);
     this.tags = find("[name=tags]", HTMLInputElement, this.dialog);
     this.problem = find("[role=alert]", HTMLElement, this.dialog);
 
-    // The heading is replaced as the session changes, so its buttons cannot hold the listeners.
+    // Buttons come and go as the session changes, so they cannot hold the listeners.
     document.addEventListener("click", (event) => {
       if (!(event.target instanceof Element)) return;
       const button = event.target.closest("#heading button");
@@ -26,6 +27,10 @@ export class Heading {
       if (!event.target.closest(".menu")) this.#closeMenus();
     });
     document.addEventListener("keydown", (event) => event.key === "Escape" && this.#closeMenus());
+    find("#export form", HTMLFormElement).addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#export(event.submitter).catch(report);
+    });
     this.dialog.addEventListener("submit", (event) => {
       if (event.submitter?.getAttribute("value") === "cancel") return;
       event.preventDefault();
@@ -37,13 +42,29 @@ export class Heading {
   }
 
   async load() {
-    const part = await fetchPart(`${this.page}/heading${location.search}`, "#heading");
-    const shown = find("#heading", HTMLElement);
-    if (shown.querySelector(".menu[open]") || part.isEqualNode(shown)) return;
-    const focused = shown.querySelector(":focus")?.id;
-    shown.replaceWith(part);
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    morph(find("#heading", HTMLElement), await fetchPart(this.source, "#heading"));
     document.title = `${this.#title()} · skein`;
+    find(".reading", HTMLElement).textContent = this.#title();
+  }
+
+  counts() {
+    const { messages, turns } = find("#heading", HTMLElement).dataset;
+    return { messages: Number(messages), turns: Number(turns) };
+  }
+
+  /**
+   * Asks for the session first, since a download that is refused would show the API's document in place of the page.
+   * @param {HTMLElement | null} button
+   */
+  async #export(button) {
+    await request(this.api).catch((error) => {
+      const isGone = error instanceof ServerError && error.status === 404;
+      throw isGone ? new Error("This session has been removed, so it cannot be exported.") : error;
+    });
+    const form = find("#export form", HTMLFormElement);
+    const fields = [...new FormData(form, button)].map(([name, value]) => [name, String(value)]);
+    make("a", { href: `${form.action}?${new URLSearchParams(fields)}`, download: "" }).click();
+    this.#closeMenus();
   }
 
   #title() {
@@ -51,7 +72,10 @@ export class Heading {
   }
 
   #closeMenus() {
-    for (const menu of findAll(".menu[open]")) menu.removeAttribute("open");
+    for (const menu of findAll(".menu[open]")) {
+      if (menu.matches(":focus-within")) find("summary", HTMLElement, menu).focus({ preventScroll: true });
+      menu.removeAttribute("open");
+    }
   }
 
   #edit() {
@@ -63,11 +87,26 @@ export class Heading {
 
   async #save() {
     const words = (/** @type {string} */ text) => text.toLowerCase().split(/[\s,#]+/).filter(Boolean);
-    const [before, after] = [words(this.tags.defaultValue), words(this.tags.value)];
-    if (before.join() !== after.join()) await this.#call("PATCH", "tags", { add: after, remove: before.filter((tag) => !after.includes(tag)) });
-    if (this.name.value !== this.name.defaultValue) await this.#call("PUT", "name", { name: this.name.value });
+    const before = words(this.tags.defaultValue);
+    const after = words(this.tags.value);
+    await this.#retag(before, after);
+    try {
+      if (this.name.value !== this.name.defaultValue) await this.#call("PUT", "name", { name: this.name.value });
+    } catch (error) {
+      // Both are saved or neither. Tags go first, as only they can be put back exactly.
+      await this.#retag(after, before);
+      throw error;
+    }
     this.dialog.close();
     await this.load();
+  }
+
+  /**
+   * @param {string[]} from
+   * @param {string[]} to
+   */
+  async #retag(from, to) {
+    if (from.join() !== to.join()) await this.#call("PATCH", "tags", { add: to, remove: from.filter((tag) => !to.includes(tag)) });
   }
 
   /** @param {boolean} on */
@@ -82,7 +121,6 @@ export class Heading {
    * @param {object} [body]
    */
   async #call(method, route, body) {
-    const response = await fetch(`${this.api}/${route}`, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
-    if (!response.ok) throw new Error((await response.json()).error.message);
+    await request(`${this.api}/${route}`, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
   }
 }

@@ -3,6 +3,7 @@
 import { startDashboard } from "./dashboard.js";
 import { find } from "./dom.js";
 import { bind, showHelp } from "./keys.js";
+import { startFigure } from "./list.js";
 import { startReader } from "./reader.js";
 import { startSearch } from "./search.js";
 
@@ -29,15 +30,18 @@ function followTimeZone() {
 }
 
 followTimeZone();
-const page = document.body.dataset.page;
-if (page === "search") startSearch();
-else bind(["/"], "Search", () => location.assign("/"));
-if (page === "transcript") startReader();
-if (page === "dashboard") startDashboard();
+const page = document.body.dataset.page ?? "";
+/** @type {Record<string, () => unknown>} */
+const starts = { search: startSearch, transcript: startReader, dashboard: startDashboard, figure: startFigure };
+if (page !== "search") bind(["/"], "Search", () => location.assign("/"));
+const started = starts[page]?.();
 
 bind(["d"], "Dashboard", () => location.assign("/dashboard"));
 bind(["t"], "Light or dark", switchTheme);
 bind(["?"], "This help", showHelp);
 find("#theme", HTMLElement).addEventListener("click", switchTheme);
 find("#show-help", HTMLElement).addEventListener("click", showHelp);
+// Without the cookie, the server answers with the form that signs in and leads back here.
+find("#signed-out", HTMLElement).addEventListener("click", () => location.reload());
+await started;
 document.body.dataset.ready = "";

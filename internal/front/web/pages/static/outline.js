@@ -1,6 +1,7 @@
 // The list of a transcript's turns, which marks the one being read.
 
 import { fetchPart, find, findAll } from "./dom.js";
+import { morph } from "./morph.js";
 
 export class Outline {
   /** @param {() => number} position returns the index of the message being read */
@@ -25,7 +26,9 @@ export class Outline {
   }
 
   async load() {
-    this.list.replaceChildren(await fetchPart(this.list.dataset.source ?? "", ".turns"));
+    const turns = await fetchPart(this.list.dataset.source ?? "", ".turns");
+    if (this.list.firstElementChild) morph(this.list.firstElementChild, turns);
+    else this.list.append(turns);
     this.links = findAll("a", this.list);
     this.mark();
   }
@@ -45,8 +48,8 @@ export class Outline {
     if (!link || link.hasAttribute("aria-current")) return;
     this.list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     link.setAttribute("aria-current", "true");
-    // It must not move from under the pointer.
-    if (this.list.matches(":hover")) return;
+    // It must not move from under the pointer or the keyboard.
+    if (this.list.matches(":hover, :focus-within")) return;
     this.list.scrollTop += link.getBoundingClientRect().top - this.list.getBoundingClientRect().top - this.list.clientHeight / 2;
   }
 }
