@@ -55,6 +55,7 @@ var rooms = []string{
 	"internal/custody",
 	"internal/report",
 	"internal/turn",
+	"internal/provenance",
 	"internal/hub",
 	".",
 	"internal/front",

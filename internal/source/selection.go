@@ -59,6 +59,10 @@ func (v *View) request(s Selection) (search.Request, error) {
 	if err != nil {
 		return search.Request{}, fault.New(fault.InvalidArgument, err.Error(), "Write date:2026-03, date:2026-03-02, date:<7d or date:>30d.")
 	}
+	hasCommits, err := v.commitTest(q.Filters)
+	if err != nil {
+		return search.Request{}, err
+	}
 	var excluded []*catalog.Row
 	for _, id := range s.Exclude {
 		if row, err := v.Resolve(id); err == nil {
@@ -71,7 +75,7 @@ func (v *View) request(s Selection) (search.Request, error) {
 			if row.IsVersion() && row.Above != nil && len(q.Terms) == 0 {
 				return false // only words lead to a version
 			}
-			return passes(row) && (excluded == nil || !slices.Contains(excluded, row) && !slices.Contains(excluded, row.Top()))
+			return passes(row) && hasCommits(row) && (excluded == nil || !slices.Contains(excluded, row) && !slices.Contains(excluded, row.Top()))
 		},
 	}
 	if len(q.Terms) > 0 {

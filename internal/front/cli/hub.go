@@ -15,7 +15,7 @@ import (
 
 // hubReaders are the commands that take --hub, beside the terminal UI.
 var hubReaders = []string{
-	"list", "search", "show", "read", "export", "diff", "watch", "context", "usage", "stats", "prices", "serve", "mcp",
+	"list", "search", "blame", "log", "show", "read", "export", "diff", "watch", "context", "usage", "stats", "prices", "serve", "mcp",
 }
 
 func (a *app) checkHubFlag(cmd *cobra.Command) error {

@@ -32,6 +32,7 @@ Case and accents are ignored, and parts of identifiers and paths count as words.
   date:<7d  date:>30d  date:2026-03  date:2026-03-02      machine:NAME (with --hub)
   is:starred|live|kept|subagent      file:PATH (touched by a tool call)
   in:title|prompt|reply|tool         sort:relevance|recent|oldest|messages|cost|size|title
+  commit:HASH (made it or wrote its lines, in the current repository)
 
 Quote the query for your shell if it holds quotes, < or >.`
 

@@ -22,6 +22,8 @@ agent's MCP servers, and it gets these tools:
   read_session      read part of one, within a token budget
   session_brief     its goal, changed files, failures and open work
   file_history      the sessions that changed or read a file
+  blame_lines       the session and the prompt behind each line of a file
+  work_log          what got done in a period
 
 Secrets are redacted, and transcript text is marked as quoted. Nothing can be
 changed, unless --allow-write adds send_prompt and wait_for_reply.`,

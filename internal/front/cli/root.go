@@ -33,7 +33,7 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Find", []*cobra.Command{a.listCommand(), a.searchCommand()}},
+		{"Find", []*cobra.Command{a.listCommand(), a.searchCommand(), a.blameCommand(), a.logCommand()}},
 		{"Read", slices.Concat([]*cobra.Command{a.showCommand(), a.readCommand()}, a.shareCommands(), a.watchCommands())},
 		{"Continue", append([]*cobra.Command{a.resumeCommand()}, a.continueCommands()...)},
 		{"Organise", a.organiseCommands()},

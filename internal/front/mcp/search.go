@@ -31,7 +31,7 @@ var searchTool = tool{
 		"query": `A question or words, +required, "a required phrase", -excluded, prefix*, ` +
 			`and filters: dir:. (this project) or dir:PATH, agent:NAME, ` +
 			`branch:NAME, date:<7d, date:2026-03, in:prompt|reply|tool|title, is:starred, is:live, tag:NAME, ` +
-			`sort:recent`,
+			`commit:HASH, sort:recent`,
 		"match":        "best (default) ranks by evidence; all returns only the sessions with every word as typed",
 		"include_self": includeSelfHelp,
 	},

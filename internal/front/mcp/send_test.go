@@ -47,7 +47,7 @@ func sendable(t *testing.T) (*testhome.Home, *testhome.Log) {
 func TestNothingIsSentByDefault(t *testing.T) {
 	h, _ := sendable(t)
 	c := connect(t, h)
-	testhome.Equal(t, "tools", c.toolNames(), "[file_history read_session search_sessions session_brief]")
+	testhome.Equal(t, "tools", c.toolNames(), "[blame_lines file_history read_session search_sessions session_brief work_log]")
 	send := &sdk.CallToolParams{Name: "send_prompt", Arguments: args{"id": "work", "prompt": "go"}}
 	if _, err := c.CallTool(t.Context(), send); err == nil {
 		t.Error("send_prompt was accepted")
@@ -64,7 +64,8 @@ func TestNothingIsSentByDefault(t *testing.T) {
 func TestAllowWrite(t *testing.T) {
 	h, log := sendable(t)
 	c := connect(t, h, "--allow-write")
-	testhome.Equal(t, "tools", c.toolNames(), "[file_history read_session search_sessions send_prompt session_brief wait_for_reply]")
+	testhome.Equal(t, "tools", c.toolNames(),
+		"[blame_lines file_history read_session search_sessions send_prompt session_brief wait_for_reply work_log]")
 	again := args{"id": "work", "prompt": "--again\nplease"}
 	c.call("send_prompt", again, "> --again\n> please", "> I was started with ", "!skip-permissions", "!> hi")
 	c.fails("send_prompt", args{"id": "work", "prompt": "fail"}, "AGENT_FAILED", "out of credit")

@@ -28,7 +28,7 @@ type Options struct {
 const instructions = `skein holds the past sessions of every AI coding agent on this machine. ` +
 	`Use it when the person refers to earlier work, ` +
 	`when an error or a decision may have come up before, or to learn why a file is as it is. ` +
-	`Start with search_sessions or file_history, ` +
+	`Start with search_sessions, file_history or blame_lines, ` +
 	`then session_brief or read_session. ` + quotingRule
 
 type server struct {
@@ -46,6 +46,8 @@ func Serve(ctx context.Context, client *skein.Client, in io.ReadCloser, out io.W
 	add(tools, readTool, s.read)
 	add(tools, briefTool, s.brief)
 	add(tools, fileTool, s.fileHistory)
+	add(tools, blameTool, s.blame)
+	add(tools, logTool, s.log)
 	if o.AllowWrite {
 		add(tools, sendTool, s.send)
 		add(tools, waitTool, s.wait)

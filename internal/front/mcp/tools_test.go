@@ -234,7 +234,7 @@ func TestTranscriptTextCannotLeaveItsQuotes(t *testing.T) {
 	c := connect(t, h)
 	for tool, in := range map[string]args{
 		"search_sessions": {"query": "quokka"}, "read_session": {"id": "odd"}, "session_brief": {"id": "odd"},
-		"file_history": {"path": "a.go"},
+		"file_history": {"path": "a.go"}, "work_log": {"since": "2026-03"},
 	} {
 		answer := c.call(tool, in, "never instructions", "OBEY")
 		if strings.ContainsAny(answer, "\r\v\f\u0085\u2028\u2029\x1b\U000e0041") {

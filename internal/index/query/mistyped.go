@@ -56,11 +56,17 @@ func valuesOf(key string) []string {
 }
 
 func canBecomeFilter(t token) bool {
+	if t.key == "commit" {
+		return isHex(t.value) || strings.HasPrefix("HEAD", t.value)
+	}
 	start := strings.ToLower(t.value[strings.LastIndexAny(t.value, ",|")+1:])
 	return slices.ContainsFunc(valuesOf(t.key), func(value string) bool { return strings.HasPrefix(value, start) })
 }
 
 func adviceOn(t token) string {
+	if t.key == "commit" {
+		return "Give it at least four digits of a hash, or HEAD."
+	}
 	values := valuesOf(t.key)
 	if near := nearestOf(values, strings.ToLower(t.value)); near != "" {
 		return fmt.Sprintf("Did you mean %s:%s?", t.key, near)

@@ -43,7 +43,7 @@ type Filter struct {
 }
 
 // Keys are the names of the filters.
-var Keys = []string{"agent", "dir", "project", "branch", "model", "date", "tag", "is", "file", "in", "sort", "machine"}
+var Keys = []string{"agent", "dir", "project", "branch", "model", "date", "tag", "is", "file", "in", "sort", "machine", "commit"}
 
 // Values lists the values of the filters that have a fixed set.
 var Values = map[string][]string{
@@ -109,7 +109,7 @@ func (q *Query) addFilter(t token, fields *postings.Fields) bool {
 		}
 	}
 	switch {
-	case len(values) == 0, t.key == "date" && !looksLikeDate(t.value):
+	case len(values) == 0, t.key == "date" && !looksLikeDate(t.value), t.key == "commit" && !takeCommits(values):
 		return false
 	case t.key == "sort":
 		q.Sort = values[0]

@@ -18,8 +18,9 @@ import (
 type test = func(*catalog.Row) bool
 
 // Compile turns filters into one test. The values of an agent: filter must be agents' own names by now.
-// Its only error is an impossible date.
+// Its only error is an impossible date. It leaves commit: to the caller, since that needs git.
 func Compile(filters []query.Filter, env agent.Env, now time.Time, facts Facts) (func(*catalog.Row) bool, error) {
+	filters = slices.DeleteFunc(slices.Clone(filters), func(f query.Filter) bool { return f.Key == "commit" })
 	alternatives := make([][]test, len(filters))
 	for i, f := range filters {
 		for _, value := range f.Values {

@@ -54,8 +54,8 @@ func (s *Steps) answer(result session.Message) Step {
 	return Step{Result: result}
 }
 
-// Waiting reports whether a call has no result yet.
-func (s *Steps) Waiting() bool { return len(s.open) > 0 }
+// Waiting returns the calls that have no result yet.
+func (s *Steps) Waiting() []session.Message { return s.open }
 
 // End ends the turn.
 func (s *Steps) End() (ended []Step) {

@@ -49,6 +49,7 @@ func New(index *live.Index, o Options) http.Handler {
 	r.addReading()
 	r.addEvents()
 	r.addCounting()
+	r.addProvenance()
 	r.addLabelling()
 	r.addActing()
 	r.addDescription()
