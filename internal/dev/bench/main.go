@@ -3,6 +3,7 @@
 // reading the same corpus in the same run, so the figures carry across machines.
 //
 //	go run ./internal/dev/bench [-sessions 2000] [-dir DIR] [-large] [-hub] [-ccusage PROGRAM]
+//	go run ./internal/dev/bench -blame REPOSITORY [-misses] [-seed 1] [-against PROGRAM]
 package main
 
 import (
@@ -49,8 +50,11 @@ func main() {
 	runs := flag.Int("runs", 15, "rounds for each quick command, of which the median counts")
 	large := flag.Bool("large", false, "also measure ten times the sessions, and one 2 GB transcript (needs 14 GB of disk)")
 	ccusage := flag.String("ccusage", "", "the ccusage program, to compare usage with")
-	misses := flag.Bool("misses", false, "measure only the ranking, and name the queries that miss")
+	misses := flag.Bool("misses", false, "measure only the ranking, or with -blame only the attributions, and name what misses")
 	hub := flag.Bool("hub", false, "measure only the hub, under .ci/postgres; with -large, also ten machines' sessions")
+	blame := flag.String("blame", "", "measure only blame, on a replay of this git repository's history")
+	seed := flag.Uint64("seed", 1, "decides who makes which change in that replay")
+	against := flag.String("against", "", "with -blame, another build of skein to compare the index with")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -62,6 +66,18 @@ func main() {
 	check(build.Run())
 	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 
+	if *blame != "" {
+		b, r := replayed(binary, *dir, *blame, *seed, *runs)
+		b.attribution(r, *misses)
+		if *misses {
+			return
+		}
+		b.blaming(r, newBench(binary, *dir, *sessions, *runs).home)
+		if *against != "" {
+			b.indexBeside(*against)
+		}
+		return
+	}
 	b := newBench(binary, *dir, *sessions, *runs)
 	if *hub {
 		b.pushing()
