@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -66,8 +67,17 @@ type Reply struct {
 	Text  string
 	Tool  string
 	Input map[string]any
-	// Status is that of an HTTP error, whose message is Text.
-	Status int
+	// Status is that of an HTTP error, whose message is Text. Problem replaces the error's other fields.
+	Status  int
+	Problem map[string]any
+	// Header is added to the response. Providers tell of usage limits there.
+	Header map[string]string
+}
+
+func (r Reply) problem() object {
+	problem := object{"type": "invalid_request_error", "code": r.Status, "message": r.Text}
+	maps.Copy(problem, r.Problem)
+	return problem
 }
 
 func (r Reply) arguments() string {
@@ -157,9 +167,13 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if _, inPath, ok := strings.Cut(path, "/models/"); ok {
 		request.Model, _, _ = strings.Cut(inPath, ":")
 	}
-	switch a := (answer{m.answer(request), strings.ReplaceAll(uuid.NewString(), "-", ""), request.Model}); {
+	a := answer{m.answer(request), strings.ReplaceAll(uuid.NewString(), "-", ""), request.Model}
+	for name, value := range a.Header {
+		w.Header().Set(name, value)
+	}
+	switch {
 	case a.Status != 0:
-		writeJSON(w, a.Status, object{"type": "error", "error": object{"type": "invalid_request_error", "code": a.Status, "message": a.Text}})
+		writeJSON(w, a.Status, object{"type": "error", "error": a.problem()})
 	case body.Bool("stream") || strings.HasSuffix(path, ":streamGenerateContent"):
 		writeEvents(w, p.stream(a))
 	default:
