@@ -45,6 +45,7 @@ type Options struct {
 // Client answers questions about sessions. It is safe for concurrent use, also by several processes.
 type Client struct {
 	*rooms
+	turns     *turn.Runner
 	freshness source.Freshness
 	// zone is nil for the machine's.
 	zone *time.Location
@@ -57,7 +58,6 @@ type rooms struct {
 	source source.Source
 	local  *source.Local
 	keeper *custody.Keeper
-	turns  *turn.Runner
 	hub    *hub.Hub
 	prices *price.Table
 }
@@ -88,8 +88,7 @@ func Open(o Options) (_ *Client, err error) {
 	if o.Hub {
 		r.source = r.hub.Source()
 	}
-	r.turns = turn.New(s, r.source, r.keeper)
-	return &Client{rooms: r, freshness: source.Fresh}, nil
+	return &Client{rooms: r, turns: turn.New(s, r.source, r.keeper), freshness: source.Fresh}, nil
 }
 
 // WithoutRefresh returns a client that answers from the index as it is, for a program
@@ -105,6 +104,14 @@ func (c *Client) WithoutRefresh() *Client {
 func (c *Client) In(zone *time.Location) *Client {
 	derived := *c
 	derived.zone = zone
+	return &derived
+}
+
+// WithAgentArgs returns a client that gives an agent these arguments too, when it resumes, sends or hands off.
+// It shares everything with c, and needs no Close.
+func (c *Client) WithAgentArgs(args ...string) *Client {
+	derived := *c
+	derived.turns = c.turns.WithAgentArgs(args)
 	return &derived
 }
 

@@ -60,6 +60,8 @@ type HandoffOptions struct {
 	Preview bool
 	// DryRun writes and starts nothing.
 	DryRun bool
+	// Prompt, if set, is sent to the new session as by [Client.Send]. Timeout bounds that turn too.
+	Prompt string
 }
 
 // HandoffResult is a new session and how to open it.
@@ -71,7 +73,9 @@ type HandoffResult struct {
 	// Messages are what was handed over, and OmittedTurns counts the turns that an import had no room for.
 	Messages     []session.Message `json:"messages"`
 	OmittedTurns int               `json:"omitted_turns"`
-	Meta         Meta              `json:"-"`
+	// NewMessages are those of the turn that the Prompt began.
+	NewMessages []session.Message `json:"new_messages,omitzero"`
+	Meta        Meta              `json:"-"`
 }
 
 // Handoff makes a session in another agent that continues this one, and returns the
@@ -84,6 +88,6 @@ func (c *Client) Handoff(ctx context.Context, id string, o HandoffOptions) (_ *H
 	}
 	return &HandoffResult{
 		Session: h.Session, Launch: Launch(h.Launch), Method: HandoffMethod(h.Method),
-		Messages: h.Messages, OmittedTurns: h.OmittedTurns, Meta: metaOf(h.Meta),
+		Messages: h.Messages, OmittedTurns: h.OmittedTurns, NewMessages: h.NewMessages, Meta: metaOf(h.Meta),
 	}, nil
 }

@@ -121,6 +121,47 @@ func (c *Client) WaitJob(ctx context.Context, jobID string) (_ *JobResult, err e
 	return jobResultOf(c.turns.WaitJob(ctx, jobID))
 }
 
+// WaitOptions adjust [Client.Wait].
+type WaitOptions struct {
+	// Any returns as soon as one has ended.
+	Any bool
+}
+
+// Ended is a job that has ended, or a session that is no longer at work.
+type Ended struct {
+	// ID is as it was given.
+	ID string `json:"id"`
+	// Job is nil for a session, and Messages, which are what a job added, are then empty.
+	Job      *Job              `json:"job"`
+	Session  *session.Session  `json:"session"`
+	Messages []session.Message `json:"messages"`
+}
+
+// WaitResult has what has ended, in that order, and the ids of the rest.
+type WaitResult struct {
+	Ended   []Ended  `json:"ended"`
+	Pending []string `json:"pending"`
+	Meta    Meta     `json:"-"`
+}
+
+// Wait waits for jobs to end, and for sessions to stop working: to be done, closed, or in need of someone.
+// An id that fits a job means that. If ctx ends first, the result so far comes with its error.
+func (c *Client) Wait(ctx context.Context, ids []string, o WaitOptions) (_ *WaitResult, err error) {
+	defer publish(&err)
+	waited, err := c.turns.Wait(ctx, ids, o.Any)
+	if waited == nil {
+		return nil, err
+	}
+	ended := convert(waited.Ended, func(e turn.Ended) Ended {
+		one := Ended{ID: e.ID, Session: e.Session, Messages: e.Messages}
+		if e.Job != nil {
+			one.Job = new(jobOf(*e.Job))
+		}
+		return one
+	})
+	return &WaitResult{Ended: ended, Pending: waited.Pending, Meta: metaOf(waited.Meta)}, err
+}
+
 // CancelJob stops a job's agent and its process group, and waits for that. A job that has ended stays as it is.
 func (c *Client) CancelJob(ctx context.Context, jobID string) (_ *JobResult, err error) {
 	defer publish(&err)

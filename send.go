@@ -35,7 +35,8 @@ type SendResult struct {
 
 // Send has a session's own agent answer a prompt, and confirms that the session grew.
 // Sends to one session take turns, across processes. When ctx ends, the agent and
-// everything in its process group are stopped.
+// everything in its process group are stopped. A session that is open gets the prompt through
+// its agent's own queue, if there is one; that turn is not skein's to stop.
 func (c *Client) Send(ctx context.Context, id string, o SendOptions) (_ *SendResult, err error) {
 	defer publish(&err)
 	sent, err := c.turns.Send(ctx, id, turn.SendOptions(o))

@@ -34,6 +34,7 @@ const (
 	EventRewritten EventType = transcript.Rewritten // forget the session's messages; they start again here
 	EventGone      EventType = transcript.Gone      // the session no longer exists
 	EventReset     EventType = transcript.Reset     // the index was rebuilt or the cursor is too old, so events were missed
+	EventState     EventType = transcript.State     // its Status or WaitingFor changed; not replayed from a cursor
 )
 
 // Event is one change. Applying events in order gives each session's live

@@ -12,6 +12,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/skein-cli/skein/session"
 )
 
 // Adapter reads one agent's stores. Its methods are called from many goroutines.
@@ -123,4 +125,10 @@ type Live struct {
 	PID int    // 0 if unknown
 	// Phase is set if the marker itself says what the agent is doing.
 	Phase Phase
+	// WaitingFor is set if the marker says that the agent needs the person, and Dialog names what it shows them.
+	WaitingFor session.Wait
+	Dialog     string
+	// Since is when the marker's state began, and Pane the tmux pane that it names.
+	Since time.Time
+	Pane  string
 }

@@ -18,6 +18,8 @@ type Target struct {
 type Command struct {
 	// Args follow the program, which skein finds from [Info.Programs] or its configuration.
 	Args []string
+	// ExtraAt is where in Args the person's own arguments go; 0 for the end, or before a "--".
+	ExtraAt int `json:"-"`
 	// Dir is the working directory; empty for the session's own.
 	Dir string
 	// Env is added to the environment, such as the variable that selects a profile.

@@ -68,6 +68,14 @@ type Header struct {
 	Totals []Call `json:",omitempty"`
 	// Phase is what the last record says about the turn.
 	Phase Phase `json:",omitempty"`
+	// ResetsAt is when the limit of [PhaseLimited] ends.
+	ResetsAt time.Time `json:",omitzero"`
+	// Limits are the account's, as the agent last recorded them. skein fills in their Agent.
+	Limits []session.Limit `json:",omitempty"`
+	// Denied lists the results, in the latest turn, of the calls that were not allowed to run.
+	Denied []int `json:",omitempty"`
+	// Headless reports that a program started the session, with no terminal.
+	Headless bool `json:",omitempty"`
 	// Abandoned lists the messages undone by rewinds.
 	Abandoned []Span `json:",omitempty"`
 	// Data carries whatever else Read learnt to the plans.
@@ -84,6 +92,7 @@ type Phase string
 const (
 	PhaseWorking Phase = "working"
 	PhaseDone    Phase = "done"
+	PhaseLimited Phase = "limited" // ended by a usage limit
 )
 
 // Call is one billed model call, or a whole session's total where the agent records no more.

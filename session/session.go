@@ -40,7 +40,10 @@ type Session struct {
 	// ParentID is the ID of the session that started this subagent.
 	ParentID string `json:"parent_id"`
 	// ForkedFrom is the ID of the session whose history this one continues.
-	ForkedFrom    string   `json:"forked_from"`
+	ForkedFrom string `json:"forked_from"`
+	// HandedFrom is the ID of the session that was handed off to this one, and HandedTo that of the latest to take this one over.
+	HandedFrom    string   `json:"handed_from"`
+	HandedTo      string   `json:"handed_to"`
 	SubagentCount int      `json:"subagent_count"`
 	Tags          []string `json:"tags"`
 	Starred       bool     `json:"starred"`
@@ -51,6 +54,15 @@ type Session struct {
 	// Damaged reports that some records could not be read.
 	Damaged bool   `json:"damaged"`
 	Status  Status `json:"status"`
+	// WaitingFor, WaitingSince and Asking describe [StatusWaiting]. Asking is the call, question or notice, on one line and redacted.
+	WaitingFor   Wait      `json:"waiting_for"`
+	WaitingSince time.Time `json:"waiting_since"`
+	Asking       string    `json:"asking"`
+	// PID is the process that shows an open session, and Pane its tmux pane, as tmux's -t takes it.
+	PID  *int   `json:"pid"`
+	Pane string `json:"pane"`
+	// Headless reports that a program started the session, with no terminal.
+	Headless bool `json:"headless"`
 	// Usage is what the session itself was billed: not history copied from
 	// another session, and not subagents that have a session of their own.
 	Usage *Usage `json:"usage"`
@@ -85,21 +97,28 @@ func (s Session) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(struct {
 		plain
-		Title      *string    `json:"title"`
-		Cwd        *string    `json:"cwd"`
-		LastCwd    *string    `json:"last_cwd"`
-		Project    *string    `json:"project"`
-		Branch     *string    `json:"branch"`
-		Model      *string    `json:"model"`
-		CreatedAt  *time.Time `json:"created_at"`
-		UpdatedAt  *time.Time `json:"updated_at"`
-		ParentID   *string    `json:"parent_id"`
-		ForkedFrom *string    `json:"forked_from"`
-		Path       *string    `json:"path"`
-		Machine    *string    `json:"machine"`
+		Title        *string    `json:"title"`
+		Cwd          *string    `json:"cwd"`
+		LastCwd      *string    `json:"last_cwd"`
+		Project      *string    `json:"project"`
+		Branch       *string    `json:"branch"`
+		Model        *string    `json:"model"`
+		CreatedAt    *time.Time `json:"created_at"`
+		UpdatedAt    *time.Time `json:"updated_at"`
+		ParentID     *string    `json:"parent_id"`
+		ForkedFrom   *string    `json:"forked_from"`
+		Path         *string    `json:"path"`
+		Machine      *string    `json:"machine"`
+		HandedFrom   *string    `json:"handed_from"`
+		HandedTo     *string    `json:"handed_to"`
+		WaitingFor   *string    `json:"waiting_for"`
+		WaitingSince *time.Time `json:"waiting_since"`
+		Asking       *string    `json:"asking"`
+		Pane         *string    `json:"pane"`
 	}{
 		plain(s), orNull(s.Title), orNull(s.Cwd), orNull(s.LastCwd), orNull(s.Project), orNull(s.Branch), orNull(s.Model),
 		timeOrNull(s.CreatedAt), timeOrNull(s.UpdatedAt), orNull(s.ParentID), orNull(s.ForkedFrom), orNull(s.Path), orNull(s.Machine),
+		orNull(s.HandedFrom), orNull(s.HandedTo), orNull(string(s.WaitingFor)), timeOrNull(s.WaitingSince), orNull(s.Asking), orNull(s.Pane),
 	})
 }
 

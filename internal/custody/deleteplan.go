@@ -287,7 +287,7 @@ func (p *planner) takeFromCopy(r *removal, row *catalog.Row) error {
 
 func refuseLive(v *source.View, top *catalog.Row) error {
 	for _, row := range append(top.Family(), top.Top()) {
-		if v.Status(row).Live() {
+		if v.IsHeld(row) {
 			return fault.New(fault.SessionOpen, row.ID()+" is open in a running agent",
 				"Close it there first.")
 		}

@@ -105,3 +105,6 @@ func (j *journal) Changes(from int64, limit int) ([]index.Change, error) {
 	j.changes = j.changes[int64(len(j.changes))-(j.newest+1-from):]
 	return j.changes[:min(len(j.changes), limit)], nil
 }
+
+// LookAgainBy does nothing: it is asked for open sessions, and the hub has none.
+func (f *follower) LookAgainBy(time.Time) {}

@@ -31,6 +31,8 @@ type Entry struct {
 	NativeID, Title, Cwd, LastCwd, Project, Branch, Model, Machine string
 	// Parent and ForkOf are native ids as the agent gives them; Origin is that of the session that has the inherited messages.
 	Parent, ForkOf, Origin string
+	// HandedFrom is the id of the session that was handed off to this one.
+	HandedFrom string
 	// Remote is the URL of the project's repository, and Homeless reports that the project is no folder of this machine.
 	Remote   string
 	Homeless bool
@@ -62,6 +64,8 @@ type Entry struct {
 	Unfinished bool
 	// Undated marks a session for which its agent has written no time yet. Its identity changes when one comes.
 	Undated bool
+	// Headless is that of [agent.Header], and HasLimits reports that the header has Limits.
+	Headless, HasLimits bool
 
 	// Tallies sum the session's own calls, and Totals are those of [agent.Header].
 	Tallies, Totals wire.Tallies
@@ -90,6 +94,7 @@ func (e *Entry) MakeVersion(common int) {
 	e.Inherited = min(common, e.Messages)
 	e.ForkOf = ""
 	e.Origin = ""
+	e.HandedFrom = ""
 	e.Phase = ""
 	e.Shares = false
 	e.Tallies = ""
@@ -107,10 +112,11 @@ func (e *Entry) Session() wire.Identity {
 // CopyStamp changes whenever the session needs copying again.
 func (e *Entry) CopyStamp() uint64 { return wire.CopyStamp(e.Stamp, e.Digest) }
 
-func (e *Entry) texts() [19]*string {
+func (e *Entry) texts() [20]*string {
 	return [...]*string{
 		&e.Agent, &e.Root, &e.Kind, &e.RefID, &e.Profile, &e.Path, &e.Problem, &e.NativeID, &e.Title,
 		&e.Cwd, &e.LastCwd, &e.Project, &e.Branch, &e.Model, &e.Machine, &e.Parent, &e.ForkOf, &e.Origin, &e.Remote,
+		&e.HandedFrom,
 	}
 }
 
@@ -131,7 +137,7 @@ func (e *Entry) encode() []byte {
 		w.Int(int64(n))
 	}
 	w.Flags(e.Hidden, e.Archived, e.Damaged, e.Gone, e.Erased, e.Shares, e.Unfinished, e.Homeless)
-	w.Flags(e.Undated)
+	w.Flags(e.Undated, e.Headless, e.HasLimits)
 	return w.Sealed()
 }
 
@@ -158,7 +164,7 @@ func (e *Entry) decode(record []byte) error {
 	e.Turns = int(r.Int())
 	e.Inherited = int(r.Int())
 	r.Flags(&e.Hidden, &e.Archived, &e.Damaged, &e.Gone, &e.Erased, &e.Shares, &e.Unfinished, &e.Homeless)
-	r.Flags(&e.Undated)
+	r.Flags(&e.Undated, &e.Headless, &e.HasLimits)
 	return r.Err()
 }
 

@@ -23,11 +23,16 @@ const lastWordsSize = 2000
 
 // Run runs an agent to its end, without a terminal. The output is nil if it never started.
 func (l Launcher) Run(ctx context.Context, a *registry.Agent, run Launch, stdin string) (*act.Output, error) {
+	return l.RunTapped(ctx, a, run, stdin, new(act.Tap))
+}
+
+// RunTapped is Run for a caller that looks at the output meanwhile.
+func (l Launcher) RunTapped(ctx context.Context, a *registry.Agent, run Launch, stdin string, tap *act.Tap) (*act.Output, error) {
 	cmd, err := l.Command(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	out, err := act.Run(cmd, stdin)
+	out, err := tap.Run(cmd, stdin)
 	switch {
 	case err != nil:
 		return nil, WhyStopped(ctx, fault.New(fault.AgentFailed, "cannot start "+a.Title+": "+err.Error(), ""))

@@ -67,22 +67,8 @@ func (l Launcher) NeedsProgram(a *registry.Agent) error {
 		"Use "+a.Title+" itself, or continue in another agent with: skein handoff ID --to AGENT")
 }
 
-// LookPath finds a program on the client's own PATH, never in a relative folder. It returns "" if there is none.
-func (l Launcher) LookPath(name string) string {
-	candidates := []string{l.Setup.Env.Abs(name)}
-	if !strings.ContainsAny(name, `/\`) {
-		candidates = nil
-		for _, dir := range filepath.SplitList(l.Setup.Env.Vars["PATH"]) {
-			candidates = append(candidates, filepath.Join(dir, name))
-		}
-	}
-	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(candidate) {
-			return path
-		}
-	}
-	return ""
-}
+// LookPath is [setup.Setup.LookPath].
+func (l Launcher) LookPath(name string) string { return l.Setup.LookPath(name) }
 
 // Command returns the process that carries out a launch, with no shell between and no streams attached.
 func (l Launcher) Command(ctx context.Context, run Launch) (*exec.Cmd, error) {

@@ -4,6 +4,7 @@ package setup
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents"
 	"github.com/skein-cli/skein/internal/base/fault"
+	"github.com/skein-cli/skein/internal/base/tmux"
 	"github.com/skein-cli/skein/internal/datafolder/jobs"
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/setup/config"
@@ -133,3 +135,23 @@ func (s *Setup) Jobs() jobs.Store { return jobs.Store(s.Dirs.Data) }
 func (s *Setup) TempPath(purpose string) string {
 	return filepath.Join(cmp.Or(s.Env.Path("TMPDIR"), os.TempDir()), "skein-"+purpose+"-"+uuid.NewString())
 }
+
+// LookPath finds a program on the client's own PATH, never in a relative folder. It returns "" if there is none.
+func (s *Setup) LookPath(name string) string {
+	candidates := []string{s.Env.Abs(name)}
+	if !strings.ContainsAny(name, `/\`) {
+		candidates = nil
+		for _, dir := range filepath.SplitList(s.Env.Vars["PATH"]) {
+			candidates = append(candidates, filepath.Join(dir, name))
+		}
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(candidate) {
+			return path
+		}
+	}
+	return ""
+}
+
+// Tmux returns the person's tmux, which need not be installed.
+func (s *Setup) Tmux() tmux.Client { return tmux.Client{Program: s.LookPath("tmux"), Vars: s.Env.Vars} }

@@ -18,7 +18,7 @@ func (v *View) Describe(row *catalog.Row) session.Session {
 		CreatedAt: index.Time(cmp.Or(row.Began, row.Created, row.Updated)), UpdatedAt: index.Time(row.Updated),
 		MessageCount: row.Live, AbandonedCount: row.Messages - row.Live, TurnCount: row.Turns, SubagentCount: len(row.Below),
 		Tags: append([]string{}, label.Tags...), Starred: label.Starred, Kept: v.IsKept(row), Gone: row.Gone,
-		Archived: row.Archived, Damaged: row.Damaged, Status: v.Status(row),
+		Archived: row.Archived, Damaged: row.Damaged, Headless: row.Top().Headless,
 		ContextTokens: positive(row.ContextTokens), ContextWindow: positive(row.ContextWindow),
 		Path: row.Path, Machine: row.Machine,
 	}
@@ -28,6 +28,11 @@ func (v *View) Describe(row *catalog.Row) session.Session {
 	if origin := v.Catalog.Relative(row, cmp.Or(row.ForkOf, row.Origin)); origin != nil && origin != row.Above {
 		s.ForkedFrom = origin.ID()
 	}
+	s.HandedFrom = row.HandedFrom
+	if row.Taker != nil {
+		s.HandedTo = row.Taker.ID()
+	}
+	v.describeState(&s, row)
 	v.describeSpending(&s, row)
 	return s
 }
@@ -56,7 +61,7 @@ func (v *View) Info(row *catalog.Row) (Info, error) {
 }
 
 // positive returns nil for a count that was not recorded.
-func positive[N int64 | float64](n N) *N {
+func positive[N int | int64 | float64](n N) *N {
 	if n <= 0 {
 		return nil
 	}
@@ -96,6 +101,10 @@ func (v *View) Is(row *catalog.Row, state string) bool {
 		return v.IsKept(row)
 	case "live":
 		return v.Status(row).Live()
+	case "waiting", "working":
+		return v.Status(row) == session.Status(state)
+	case "headless":
+		return row.Top().Headless
 	}
 	return row.Parent != "" || row.Hidden
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -21,7 +22,13 @@ type localFollower struct {
 	again bool
 	// listed reports that stores were listed since the last look, so there may be new folders to watch.
 	listed bool
+	// marks are those at the last look, and deadline is when the next is due in any case, if it is.
+	marks    string
+	deadline time.Time
 }
+
+// pulse is how often the signs of running agents are read. A process that dies, or a title that changes, gives no notification.
+const pulse = 400 * time.Millisecond
 
 // Follow implements [Source].
 func (l *Local) Follow(poll bool) Follower {
@@ -32,7 +39,7 @@ func (f *localFollower) Close() { f.watcher.Close() }
 
 func (f *localFollower) Wait(ctx context.Context) (err error) {
 	if !f.again && !f.last.Busy {
-		if f.work, err = f.watcher.Next(ctx); err != nil {
+		if f.work, err = f.nextWork(ctx); err != nil || f.work.IsNone() {
 			return err
 		}
 	}
@@ -49,6 +56,24 @@ func (f *localFollower) Wait(ctx context.Context) (err error) {
 	f.listed = f.work.All || f.work.Agents != nil
 	return nil
 }
+
+// nextWork returns no work if only the state of an open session may have changed.
+func (f *localFollower) nextWork(ctx context.Context) (watch.Work, error) {
+	deadline := f.deadline
+	f.deadline = time.Time{}
+	for {
+		work, err := f.watcher.NextBy(ctx, cmp.Or(deadline, time.Now().Add(pulse)))
+		if err != nil || !work.IsNone() || !deadline.IsZero() {
+			return work, err
+		}
+		if marks := marksOf(ctx, f.local.setup); marks != f.marks {
+			f.marks = marks
+			return work, nil
+		}
+	}
+}
+
+func (f *localFollower) LookAgainBy(deadline time.Time) { f.deadline = deadline }
 
 func (f *localFollower) catchUp(ctx context.Context) (refresh.Result, error) {
 	if f.work.All {
@@ -78,7 +103,12 @@ func (f *localFollower) Look(ctx context.Context, fn func(*View, Journal) error)
 			f.again = f.watcher.Follow(f.roots(), v.Catalog.Rows)
 			f.listed = false
 		}
-		return fn(v, indexJournal{v.Records.(*index.Reader), v.Catalog.Snapshot.Birth})
+		f.marks = marksOf(ctx, f.local.setup)
+		err := fn(v, indexJournal{v.Records.(*index.Reader), v.Catalog.Snapshot.Birth})
+		if v.usedTitles {
+			f.LookAgainBy(time.Now().Add(pulse))
+		}
+		return err
 	})
 }
 

@@ -76,6 +76,32 @@ func (l *Local) Look(ctx context.Context, freshness Freshness, fn func(*View) er
 	return meta, err
 }
 
+// LookAt is Look for an answer that is about some agents only, whose stores alone are checked.
+func (l *Local) LookAt(ctx context.Context, freshness Freshness, agents []string, fn func(*View) error) (fault.Meta, error) {
+	if freshness == AsIs || !l.IsBuilt(ctx) {
+		return l.Look(ctx, freshness, fn)
+	}
+	refreshed, err := l.write(ctx, patience, func(r *refresh.Refresher) (refresh.Result, error) {
+		return r.Run(ctx, refresh.Options{Agents: agents, Patience: patience})
+	})
+	if err != nil {
+		return fault.Meta{}, err
+	}
+	return l.Look(ctx, AsIs, func(v *View) error {
+		v.Meta = l.metaOf(refreshed)
+		return fn(v)
+	})
+}
+
+// IsBuilt reports whether the index has had every session, so that a refresh is quick.
+func (l *Local) IsBuilt(ctx context.Context) (built bool) {
+	_, err := l.Look(ctx, AsIs, func(v *View) error {
+		built = !v.Catalog.Snapshot.Building()
+		return nil
+	})
+	return built && err == nil
+}
+
 func (l *Local) lookEagerly(ctx context.Context, fn func(*View) error) (fault.Meta, error) {
 	early, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup

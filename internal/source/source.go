@@ -4,6 +4,7 @@ package source
 
 import (
 	"context"
+	"time"
 
 	"github.com/skein-cli/skein/internal/base/fault"
 	"github.com/skein-cli/skein/internal/index"
@@ -59,6 +60,8 @@ type Follower interface {
 	Wait(ctx context.Context) error
 	// Look calls fn, unless the source is in no state to be seen.
 	Look(ctx context.Context, fn func(*View, Journal) error) (fault.Meta, error)
+	// LookAgainBy has the next Wait return by then, even with nothing new.
+	LookAgainBy(time.Time)
 	// CaughtUp reports whether the last look had everything, and what went wrong on the way there.
 	CaughtUp() (fault.Meta, bool)
 	Close()

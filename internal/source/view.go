@@ -5,9 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/fault"
+	"github.com/skein-cli/skein/internal/base/tmux"
 	"github.com/skein-cli/skein/internal/datafolder/labels"
+	"github.com/skein-cli/skein/internal/datafolder/signs"
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/catalog"
@@ -38,7 +39,11 @@ type View struct {
 	ctx    context.Context
 	engine *search.Engine
 	// open holds the sessions that are running, by agent and native id, for the agents asked about so far.
-	open map[string]map[string]agent.Live
+	open  map[string]map[string]*Holder
+	panes func() tmux.Panes
+	signs func() signs.Signs
+	// usedTitles reports that some state was read from a terminal's title, which changes without notice.
+	usedTitles bool
 	// rates remembers the results of blendedRate.
 	rates map[string]float64
 }
@@ -68,7 +73,9 @@ func (w *Viewer) Visit(
 	v := &View{
 		Setup: w.Setup, Prices: w.Prices, Catalog: d.catalog, Records: records, Now: time.Now(), Meta: meta,
 		Roster: sync.OnceValue(w.Setup.Vault().Roster),
-		ctx:    ctx, engine: d.engine, open: map[string]map[string]agent.Live{},
+		ctx:    ctx, engine: d.engine, open: map[string]map[string]*Holder{},
+		panes: sync.OnceValue(func() tmux.Panes { return w.Setup.Tmux().Panes(ctx) }),
+		signs: sync.OnceValue(func() signs.Signs { return signs.Load(w.Setup.Dirs.Cache) }),
 	}
 	if v.Labels, v.LabelsProblem = labels.Load(w.Setup.Dirs.Data); v.LabelsProblem != nil {
 		v.Meta.Warn("names, tags and stars are not shown: " + v.LabelsProblem.Error())

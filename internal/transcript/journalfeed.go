@@ -6,6 +6,7 @@ import (
 
 	"github.com/skein-cli/skein/internal/base/fault"
 	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/session"
 )
@@ -38,6 +39,12 @@ func newJournalFeed(o WatchOptions) (feed, error) {
 }
 
 func (f journalFeed) cursor() string { return fmt.Sprintf(journalCursor, f.birth, f.next, f.sent) }
+
+func (f journalFeed) watchesAgent(name string) bool {
+	return f.Agents == nil || slices.Contains(f.Agents, name)
+}
+
+func (f journalFeed) watches(_ *source.View, row *catalog.Row) bool { return f.watchesAgent(row.Agent) }
 
 func (f journalFeed) pull(v *source.View, journal source.Journal) (pulled, error) {
 	oldest, newest, err := journal.JournalRange()
@@ -79,8 +86,10 @@ func (f journalFeed) pull(v *source.View, journal source.Journal) (pulled, error
 // eventOf returns nil for a change that a later one overtook. sent is 0 if the change is done.
 func (f journalFeed) eventOf(v *source.View, change index.Change) (_ *Event, sent int, _ error) {
 	row := v.Catalog.Find(change.Identity)
-	isWatched := f.Agents == nil || slices.Contains(f.Agents, change.Agent)
-	if !isWatched || (row == nil) != (change.Kind == index.Gone) {
+	if row == nil && change.Kind != index.Gone && change.Created == 0 {
+		row = v.Catalog.Successor(change.Identity)
+	}
+	if !f.watchesAgent(change.Agent) || (row == nil) != (change.Kind == index.Gone) {
 		return nil, 0, nil
 	}
 	if row == nil {

@@ -89,15 +89,15 @@ func (f sessionFeed) pullMessages(v *source.View, kind string, row *catalog.Row)
 }
 
 func (f sessionFeed) find(v *source.View) *catalog.Row {
-	if row := v.Catalog.Find(f.identity); row != nil || f.gone {
-		return row
+	if f.gone {
+		return v.Catalog.Find(f.identity)
 	}
-	// A session can learn its creation time late, or have it changed by a rewrite.
-	rows := v.Catalog.Resolve([]string{f.identity.Agent}, f.identity.NativeID)
-	if len(rows) == 1 && rows[0].NativeID == f.identity.NativeID {
-		return rows[0]
-	}
-	return nil
+	return v.Catalog.Successor(f.identity)
+}
+
+func (f sessionFeed) watches(v *source.View, row *catalog.Row) bool {
+	own := f.find(v)
+	return own != nil && own.Top() == row
 }
 
 // start finds the session. A cursor that was given is then checked as after a rebuild.

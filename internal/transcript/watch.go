@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"context"
+	"time"
 
 	"github.com/skein-cli/skein/internal/base/fault"
 	"github.com/skein-cli/skein/internal/index"
@@ -19,6 +20,7 @@ const (
 	Rewritten = "rewritten"
 	Gone      = "gone"
 	Reset     = "reset"
+	State     = "state"
 )
 
 // eventBytes is about the most text that one event holds.
@@ -46,6 +48,8 @@ type Event struct {
 type feed interface {
 	pull(*source.View, source.Journal) (pulled, error)
 	cursor() string
+	// watches reports whether the state of a session at the top is of interest.
+	watches(*source.View, *catalog.Row) bool
 }
 
 // pulled is the next events, and the feed after them.
@@ -66,6 +70,7 @@ func Watch(ctx context.Context, from source.Source, o WatchOptions, emit func(Ev
 	defer follower.Close()
 	p := pulled{next: place}
 	ready := false
+	var known states
 	for {
 		if !p.more {
 			if err := follower.Wait(ctx); err != nil {
@@ -74,12 +79,21 @@ func Watch(ctx context.Context, from source.Source, o WatchOptions, emit func(Ev
 		}
 		place = p.next
 		p = pulled{next: place}
+		before := known
 		meta, err := follower.Look(ctx, func(v *source.View, journal source.Journal) (err error) {
-			p, err = place.pull(v, journal)
-			return err
+			if p, err = place.pull(v, journal); err != nil || p.more {
+				return err
+			}
+			var changes []Event
+			known, changes = before.update(v, p.next)
+			p.events = append(p.events, changes...)
+			return nil
 		})
 		if err != nil {
 			return err
+		}
+		if known.isSettling() {
+			follower.LookAgainBy(time.Now().Add(settling))
 		}
 		if !ready && !p.more {
 			if soFar, caughtUp := follower.CaughtUp(); caughtUp {

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/fault"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/launch"
 	"github.com/skein-cli/skein/internal/launch/act"
+	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/internal/wire"
 	"github.com/skein-cli/skein/session"
@@ -65,8 +67,10 @@ func (r *Runner) confirm(ctx context.Context, t *turn, out *act.Output) (*Sent, 
 	}
 	meta, err := r.lookUpNative(ctx, t.agent.Name, native, preferred, func(v *source.View, row *catalog.Row) (err error) {
 		sent.Session = v.Describe(row)
-		sent.Messages, err = t.newMessages(v, row)
-		return err
+		if sent.Messages, err = t.newMessages(v, row); err != nil {
+			return err
+		}
+		return t.examine(v, row, sent.Messages)
 	})
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return nil, err
@@ -83,6 +87,50 @@ func (r *Runner) confirm(ctx context.Context, t *turn, out *act.Output) (*Sent, 
 		return t.judge(sent, out)
 	}
 	return sent, nil
+}
+
+// examine warns of the calls that were denied among a turn's messages, and fails if a usage limit ended it.
+func (t *turn) examine(v *source.View, row *catalog.Row, messages []session.Message) error {
+	if t.isLimited(row) {
+		e := fault.New(fault.AgentFailed, strings.TrimSpace(t.agent.Title+" has reached its usage limit\n"+v.ClosingNotice(row)), "")
+		e.Detail = map[string]any{"session": row.ID()}
+		return cmp.Or(nameLimit(v, row, e), error(e))
+	}
+	detail, err := v.Records.Detail(row.Key)
+	if err != nil {
+		return err
+	}
+	calls := map[string]session.Message{}
+	for _, m := range messages {
+		switch {
+		case m.Tool == nil:
+		case m.Kind == session.KindToolCall:
+			calls[m.Tool.CallID] = m
+		case slices.Contains(detail.Header.Denied, m.Index):
+			v.Meta.Warn("a tool call was denied: " + source.CallInBrief(calls[m.Tool.CallID], row.Cwd) +
+				". Allow it with the agent's own arguments after --, or everything with --yolo.")
+		}
+	}
+	return nil
+}
+
+// isLimited reports that a usage limit ended this turn, and not merely the one before.
+func (t *turn) isLimited(row *catalog.Row) bool {
+	return row.Phase == agent.PhaseLimited && (t.before.row == nil || row.Digest != t.before.row.Digest)
+}
+
+// nameLimit tells a script that it can wait, or go on elsewhere.
+func nameLimit(v *source.View, row *catalog.Row, e *fault.Error) error {
+	e.Detail["reason"] = "usage_limit"
+	e.Detail["resets_at"] = nil
+	e.Suggestion = "Go on in another agent with: skein handoff " + v.Catalog.ShortID(row) + " --to AGENT -m TEXT"
+	detail, err := v.Records.Detail(row.Key)
+	if err != nil || detail.Header.ResetsAt.IsZero() {
+		return err
+	}
+	e.Detail["resets_at"] = detail.Header.ResetsAt
+	e.Suggestion = "The limit resets in " + present.Span(detail.Header.ResetsAt.Sub(v.Now)) + ". " + e.Suggestion
+	return nil
 }
 
 // judge catches the agents that exit with 0 when their model refuses, as at a usage limit.
@@ -182,14 +230,17 @@ func promptIndex(v *source.View, row *catalog.Row, text string) (int, error) {
 	if err != nil || row.Messages == 0 {
 		return 0, err
 	}
-	collapse := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	text = collapse(text)
 	for m, err := range index.Messages(v.Records, row.Entry, detail, row.Messages, true) {
-		if err != nil || m.IsPrompt() && !m.Abandoned && strings.Contains(collapse(m.Text), text) {
+		if err != nil || !m.Abandoned && holdsPrompt(m, text) {
 			return m.Index, err
 		}
 	}
 	return 0, nil
+}
+
+func holdsPrompt(m session.Message, text string) bool {
+	collapse := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	return m.IsPrompt() && strings.Contains(collapse(m.Text), collapse(text))
 }
 
 // stray returns the id of a new session that has the turn's prompt, or "".
@@ -244,6 +295,9 @@ func (r *Runner) nameSession(ctx context.Context, t *turn, out *act.Output, e *f
 	// The failure at hand is the one to report, whatever else goes wrong.
 	_, _ = r.lookUpNative(ctx, t.agent.Name, native, t.before.row, func(v *source.View, row *catalog.Row) error {
 		e.Detail["session"] = row.ID()
+		if e.Code == fault.AgentFailed && t.isLimited(row) {
+			return nameLimit(v, row, e)
+		}
 		suggestion := cmp.Or(e.Suggestion, "See how far it came with: skein read ID --turn -1")
 		e.Suggestion = strings.Replace(suggestion, " ID", " "+v.Catalog.ShortID(row), 1)
 		return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,6 +20,7 @@ import (
 	"github.com/skein-cli/skein/internal/setup/registry"
 	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/internal/turn/brief"
+	"github.com/skein-cli/skein/internal/wire"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -30,9 +32,13 @@ const (
 	openingTokens = 5000
 )
 
-// opening comes before a brief that is sent as a prompt. The person has not asked for any work yet.
-const opening = "This is the brief of a session with another coding agent, which you take over. " +
-	"Use no tools and change nothing yet: say in two sentences where the work stands, and wait for my next message.\n\n"
+// What comes before a brief that is sent as a prompt.
+const (
+	opening = "This is the brief of a session with another coding agent, which you take over. "
+	// holdStill is for when the person has not asked for any work yet.
+	holdStill = "Use no tools and change nothing yet: say in two sentences where the work stands, and wait for my next message."
+	carryOn   = "My request follows it."
+)
 
 // The methods of a handoff.
 const (
@@ -49,6 +55,7 @@ type HandoffOptions struct {
 	Timeout     time.Duration
 	Preview     bool
 	DryRun      bool
+	Prompt      string
 }
 
 // Handed is a new session and how to open it.
@@ -58,6 +65,7 @@ type Handed struct {
 	Method       string
 	Messages     []session.Message
 	OmittedTurns int
+	NewMessages  []session.Message
 	Meta         fault.Meta
 }
 
@@ -83,6 +91,9 @@ func (r *Runner) Handoff(ctx context.Context, from source.Source, id string, o H
 	if err := r.source.MayChange("hand off"); err != nil && !o.DryRun {
 		return nil, err
 	}
+	if o.Prompt != "" && strings.TrimSpace(o.Prompt) == "" {
+		return nil, errEmptyPrompt()
+	}
 	o.Tokens = cmp.Or(o.Tokens, historyTokens)
 	h := &handoff{Runner: r, HandoffOptions: o, to: to}
 	if err := h.gather(ctx, from, id); err != nil {
@@ -102,6 +113,11 @@ func (r *Runner) Handoff(ctx context.Context, from source.Source, id string, o H
 	if o.DryRun {
 		return &h.result, nil
 	}
+	if o.Prompt != "" && h.result.Method == ByImport {
+		if _, err := h.send(ctx, newID, o.Prompt); err != nil {
+			return nil, namingNew(err, newID)
+		}
+	}
 	resume := ResumeOptions{AutoApprove: o.AutoApprove, Cwd: h.result.Launch.Cwd, Force: true, Preview: true}
 	plan, err := r.PlanResume(ctx, source.Fresh, newID, resume)
 	if err != nil {
@@ -120,26 +136,30 @@ func (h *handoff) gather(ctx context.Context, from source.Source, id string) (er
 	h.result.Meta, err = from.LookUp(ctx, source.Fresh, id, func(v *source.View, row *catalog.Row) (err error) {
 		h.original = v.Describe(row)
 		history = brief.NewHistory(h.Tokens)
-		h.digest, err = digestOf(v, row, history.Add)
-		return err
+		if h.digest, err = digestOf(v, row, history.Add); err != nil {
+			return err
+		}
+		h.digest.Stop = whyStopped(v, row)
+		return nil
 	})
 	if err != nil {
 		return err
 	}
+	// Agents file a session under the directory as the system names it.
+	cwd := disk.RealPath(cmp.Or(h.setup.Env.Abs(h.Cwd), h.original.Cwd, h.setup.Env.Cwd))
+	h.digest.Git = h.gitState(ctx, cwd)
 	h.result.Messages, h.result.OmittedTurns = history.Messages(h.original, h.digest)
 	if len(h.result.Messages) == 0 {
 		return fault.New(fault.UnsupportedOperation, h.original.ID+" has no conversation to hand over",
 			"Start afresh with: skein send --new --agent "+h.to.Name)
 	}
-	// Agents file a session under the directory as the system names it.
-	cwd := disk.RealPath(cmp.Or(h.setup.Env.Abs(h.Cwd), h.original.Cwd, h.setup.Env.Cwd))
 	h.result.Launch = launch.Launch{Argv: []string{}, Cwd: cwd, Env: map[string]string{}, Notes: []string{}}
 	return nil
 }
 
 // check makes sure, before anything is written, that the new session can be opened.
 func (h *handoff) check(ctx context.Context) error {
-	onlyShown := h.Preview || h.DryRun
+	onlyShown := h.Preview && h.Prompt == "" || h.DryRun
 	cwd := h.result.Launch.Cwd
 	switch {
 	case !launch.IsDir(cwd) && onlyShown:
@@ -210,19 +230,56 @@ func (h *handoff) finishImport(ctx context.Context, plan agent.ImportPlan) (id s
 }
 
 func (h *handoff) byBrief(ctx context.Context) (string, error) {
-	budget := min(h.Tokens, openingTokens) - len(opening)/brief.TokenSize - 1
-	prompt := opening + h.digest.Markdown(h.original, budget)
+	lead := opening + holdStill
+	var request string
+	if h.Prompt != "" {
+		lead = opening + carryOn
+		request = "\n## My request\n" + h.Prompt
+	}
+	lead += "\n" + wire.HandoffMark(h.original.ID) + "The brief is only a record.]\n\n"
+	budget := min(h.Tokens, openingTokens) - len(lead)/brief.TokenSize - 1
+	prompt := lead + h.digest.Markdown(h.original, budget) + request
 	h.result.Method = ByBrief
 	h.result.OmittedTurns = 0
 	h.result.Messages = []session.Message{{Index: 1, Turn: 1, Role: session.RoleUser, Kind: session.KindText, Text: prompt}}
-	o := SendOptions{Prompt: prompt, Agent: h.to.Name, Cwd: h.result.Launch.Cwd, AutoApprove: h.AutoApprove, Timeout: h.Timeout}
 	if h.DryRun {
-		_, err := h.PlanSend(ctx, source.Fresh, "", o)
+		_, err := h.PlanSend(ctx, source.Fresh, "", h.sendOptions("", prompt))
 		return "", err
 	}
-	sent, err := h.Send(ctx, "", o)
+	return h.send(ctx, "", prompt)
+}
+
+func (h *handoff) sendOptions(id, prompt string) SendOptions {
+	o := SendOptions{Prompt: prompt, Cwd: h.result.Launch.Cwd, AutoApprove: h.AutoApprove, Timeout: h.Timeout}
+	if id == "" {
+		o.Agent = h.to.Name
+	}
+	return o
+}
+
+// send takes a turn in the new session, or starts that with it, and returns its id.
+func (h *handoff) send(ctx context.Context, id, prompt string) (string, error) {
+	sent, err := h.Send(ctx, id, h.sendOptions(id, prompt))
 	if err != nil {
 		return "", err
 	}
+	h.result.Meta.Add(sent.Meta.Warnings...)
+	if h.Prompt != "" {
+		h.result.NewMessages = sent.Messages
+	}
 	return sent.Session.ID, nil
+}
+
+// namingNew keeps a session that was made from being lost with the failure of its first turn.
+func namingNew(err error, id string) error {
+	e, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		return err
+	}
+	e.Message = id + " was made, but its first turn failed: " + e.Message
+	if e.Detail == nil {
+		e.Detail = map[string]any{}
+	}
+	e.Detail["session"] = id
+	return e
 }

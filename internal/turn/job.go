@@ -56,6 +56,7 @@ func (r *Runner) StartJob(ctx context.Context, id string, o SendOptions) (*JobRe
 		return nil, err
 	}
 	order := orderFor(t, o)
+	order.AgentArgs = r.agentArgs
 	if err := r.startWorker(order); err != nil {
 		return nil, err
 	}
@@ -91,7 +92,7 @@ func orderFor(t *turn, o SendOptions) jobOrder {
 // checkTurn returns what is sure to stop a turn. A session that is open because of an earlier send will be free in time.
 func (r *Runner) checkTurn(ctx context.Context, t *turn) error {
 	for _, obstacle := range t.obstacles {
-		if obstacle.Code != fault.SessionOpen || !r.isSending(t.agent.Name, t.request.Target.ID) {
+		if obstacle.Code != fault.SessionOpen || !t.isLingering && !r.isSending(t.agent.Name, t.request.Target.ID) {
 			return obstacle
 		}
 	}

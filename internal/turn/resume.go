@@ -92,8 +92,8 @@ func (r *Runner) planResume(v *source.View, asked *catalog.Row, o ResumeOptions)
 	if err != nil {
 		return nil, fault.OfAdapter(err)
 	}
-	plan := &ResumePlan{Session: v.Describe(row), Launch: r.launcher.Of(a, command, cwd)}
-	for _, obstacle := range obstacles(v, row, plan.Launch.Cwd, o.Fork || o.Force) {
+	plan := &ResumePlan{Session: v.Describe(row), Launch: r.launchOf(a, command, cwd)}
+	for _, obstacle := range obstacles(v, row, plan.Launch.Cwd, o.Fork || o.Force || v.Place(row).IsShared) {
 		if !o.Preview {
 			return nil, obstacle
 		}

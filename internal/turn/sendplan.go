@@ -12,6 +12,7 @@ import (
 	"github.com/skein-cli/skein/internal/base/fault"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/launch"
+	"github.com/skein-cli/skein/internal/launch/act"
 	"github.com/skein-cli/skein/internal/setup/registry"
 	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/session"
@@ -55,6 +56,12 @@ type turn struct {
 	obstacles []*fault.Error
 	before    baseline
 	meta      fault.Meta
+	// queued, if set, passes the prompt to the process that has the session open, in place of a run of the agent.
+	queued *agent.Command
+	// isLingering reports that the session was quit, and that its agent's service will let go of it soon.
+	isLingering bool
+	// output is what the agent has written so far.
+	output act.Tap
 }
 
 // continues reports that the turn is meant for a session that exists.
@@ -81,15 +88,22 @@ func (r *Runner) planTurn(ctx context.Context, freshness source.Freshness, id st
 		return nil, err
 	}
 	a := t.agent
+	if t.queued != nil {
+		t.plan = agent.SendPlan{ID: t.request.Target.ID, Command: *t.queued}
+		t.launch = r.launcher.Of(a, t.plan.Command, t.request.Cwd)
+		return t, r.checkLength(t)
+	}
 	t.request.AutoApprove = o.AutoApprove && a.AutoApprove != ""
 	if t.plan, err = r.adapterPlan(a, t.request); err != nil {
 		return nil, fault.OfAdapter(err)
 	}
-	t.launch = r.launcher.Of(a, t.plan.Command, t.request.Cwd)
+	t.launch = r.launchOf(a, t.plan.Command, t.request.Cwd)
+	if err := r.checkLength(t); err != nil {
+		return nil, err
+	}
 	switch {
-	case !launch.Fits(t.launch.Argv, r.setup.Env.OS):
-		return nil, fault.New(fault.InvalidArgument, a.Title+" takes a prompt only on its command line, which cannot hold this one",
-			"Save it in a file in the project, and send a prompt that names the file.")
+	case t.plan.Request != nil && len(r.agentArgs) > 0:
+		return nil, fault.Invalid("%s is reached through its API, and takes no arguments", a.Title)
 	case t.plan.Request != nil: // the cloud needs no directory
 		t.obstacles = slices.DeleteFunc(t.obstacles, func(e *fault.Error) bool { return e.Code == fault.DirectoryMissing })
 	case t.plan.AlwaysApproves && !o.AutoApprove:
@@ -100,6 +114,14 @@ func (r *Runner) planTurn(ctx context.Context, freshness source.Freshness, id st
 		t.meta.Warn(a.Title + " has no auto-approve flag; sending without one.")
 	}
 	return t, nil
+}
+
+func (r *Runner) checkLength(t *turn) error {
+	if launch.Fits(t.launch.Argv, r.setup.Env.OS) {
+		return nil
+	}
+	return fault.New(fault.InvalidArgument, t.agent.Title+" takes a prompt only on its command line, which cannot hold this one",
+		"Save it in a file in the project, and send a prompt that names the file.")
 }
 
 func (r *Runner) aimAtNew(ctx context.Context, freshness source.Freshness, t *turn, o SendOptions) (err error) {
@@ -136,6 +158,7 @@ func (r *Runner) aimAt(ctx context.Context, freshness source.Freshness, t *turn,
 		t.request.Root = target.Ref.Root
 		t.request.Cwd = r.cwdFor(row, o.Cwd)
 		t.obstacles = obstacles(v, row, t.request.Cwd, o.Fork || o.Force)
+		r.planQueue(v, t, row, o)
 		t.before, err = baselineOf(v, a.Name, row)
 		return err
 	})

@@ -25,11 +25,33 @@ type Runner struct {
 	source   source.Source
 	keeper   *custody.Keeper
 	launcher launch.Launcher
+	// agentArgs are the person's own, for each run of an agent that takes a turn.
+	agentArgs []string
 }
 
 // New returns a runner. The keeper gives a session that is gone back to its agent first.
 func New(s *setup.Setup, from source.Source, keeper *custody.Keeper) *Runner {
 	return &Runner{setup: s, source: from, keeper: keeper, launcher: launch.Launcher{Setup: s}}
+}
+
+// WithAgentArgs returns a runner that gives agents these arguments too.
+func (r *Runner) WithAgentArgs(args []string) *Runner {
+	derived := *r
+	derived.agentArgs = slices.Clone(args)
+	return &derived
+}
+
+// launchOf completes the command of a turn with the person's own arguments.
+func (r *Runner) launchOf(a *registry.Agent, command agent.Command, cwd string) launch.Launch {
+	command.Args = slices.Insert(slices.Clone(command.Args), cmp.Or(command.ExtraAt, endOfOptions(command.Args)), r.agentArgs...)
+	return r.launcher.Of(a, command, cwd)
+}
+
+func endOfOptions(args []string) int {
+	if end := slices.Index(args, "--"); end >= 0 {
+		return end
+	}
+	return len(args)
 }
 
 // cwdFor returns the directory in which to continue a session.
@@ -46,11 +68,22 @@ func obstacles(v *source.View, row *catalog.Row, cwd string, mayBeOpen bool) (fo
 	if !launch.IsDir(cwd) {
 		found = append(found, launch.MissingDirectory(cwd, projectNow(v, row)))
 	}
-	if !mayBeOpen && v.Status(row).Live() {
-		found = append(found, fault.New(fault.SessionOpen, row.ID()+" is open in another process, and a second writer would split its history",
-			"Add --fork to continue in a copy."))
+	if !mayBeOpen && v.IsHeld(row) {
+		found = append(found, errOpen(v, row))
 	}
 	return found
+}
+
+func errOpen(v *source.View, row *catalog.Row) *fault.Error {
+	s := v.Describe(row)
+	e := fault.New(fault.SessionOpen, row.ID()+" is open in another process, and a second writer would split its history",
+		"Add --fork to continue in a copy.")
+	e.Detail = map[string]any{"pid": s.PID}
+	if s.Pane != "" {
+		e.Suggestion += " To go to its pane: skein attach " + s.ShortID
+		e.Detail["pane"] = s.Pane
+	}
+	return e
 }
 
 // projectNow guesses where a session whose directory is gone could continue: in the main
@@ -84,11 +117,7 @@ func configuredCommand(a *registry.Agent, args []string, t agent.Target, o agent
 		}
 	}
 	if o.AutoApprove && strings.HasPrefix(a.AutoApprove, "-") {
-		end := slices.Index(args, "--")
-		if end < 0 {
-			end = len(args)
-		}
-		command.Args = slices.Insert(command.Args, end, strings.Fields(a.AutoApprove)...)
+		command.Args = slices.Insert(command.Args, endOfOptions(args), strings.Fields(a.AutoApprove)...)
 	}
 	return command, nil
 }

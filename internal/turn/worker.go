@@ -26,10 +26,11 @@ var hostsJobs atomic.Bool
 
 // jobOrder is a worker's input. The prompt thus never touches the disk or a command line.
 type jobOrder struct {
-	Job     wire.Job
-	Session string
-	Options SendOptions
-	Prompt  []byte // JSON would not keep it intact as a string
+	Job       wire.Job
+	Session   string
+	Options   SendOptions
+	AgentArgs []string
+	Prompt    []byte // JSON would not keep it intact as a string
 }
 
 // HostJobs has this program's jobs run in further processes of it, and reports whether this process is one of those.
@@ -66,7 +67,11 @@ func (r *Runner) runJob(ctx context.Context, folder jobs.Folder, order jobOrder)
 	fmt.Print(job.ID)
 	os.Stdout.Close()
 
-	sent, out, err := r.send(ctx, order.Session, order.Options, ahead)
+	started := func(id string) {
+		job.SessionID = &id
+		_ = folder.Save(record) // it is saved again at the end
+	}
+	sent, out, err := r.WithAgentArgs(order.AgentArgs).send(ctx, order.Session, order.Options, asJob{ahead, started})
 	job.EndedAt = new(time.Now())
 	if out != nil {
 		job.ExitCode = &out.ExitCode

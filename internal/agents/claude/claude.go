@@ -37,7 +37,7 @@ func New(env agent.Env) agent.Adapter { return adapter{env, new(kit.Memo[neighbo
 
 func (adapter) Info() agent.Info {
 	return agent.Info{
-		Name: "claude", Title: "Claude Code", Aliases: []string{"cc"}, Mark: "Ca", Version: 4,
+		Name: "claude", Title: "Claude Code", Aliases: []string{"cc"}, Mark: "Ca", Version: 5,
 		Programs: []string{"claude"}, AutoApprove: autoApprove, Variables: []string{homeVariable},
 		Markers: []string{
 			"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID",

@@ -9,9 +9,9 @@ import (
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/agent/agenttest"
-	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/agents/kit/plantest"
 	"github.com/skein-cli/skein/internal/base/disk"
+	"github.com/skein-cli/skein/internal/base/process"
 )
 
 func TestConformance(t *testing.T) { agenttest.Run(t, New) }
@@ -129,9 +129,9 @@ func TestLive(t *testing.T) {
 	mark := func(id string, pid int, started int64) {
 		s.Write(t, ".claude/sessions/"+id+".json", fmt.Sprintf(`{"pid":%d,"procStart":"%d","sessionId":%q,"status":"busy"}`, pid, started, id))
 	}
-	mark("open", pid, kit.StartTicks(pid))
+	mark("open", pid, process.StartTicks(pid))
 	mark("ended", 1<<30, 0)
-	if ticks := kit.StartTicks(pid); ticks != 0 {
+	if ticks := process.StartTicks(pid); ticks != 0 {
 		mark("reused", pid, ticks+1)
 	}
 	agenttest.Equal(t, plantest.Live(t, s), []agent.Live{{ID: "open", PID: pid, Phase: agent.PhaseWorking}})

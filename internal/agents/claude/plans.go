@@ -149,25 +149,3 @@ func allLogs(root string) (logs []string, _ error) {
 	_, err := scan.Result()
 	return logs, err
 }
-
-func (adapter) Live(_ context.Context, root agent.Root) ([]agent.Live, error) {
-	var scan kit.Scan
-	var live []agent.Live
-	for _, e := range scan.Dir(filepath.Join(root.Path, "sessions")) {
-		if !strings.HasSuffix(e.Name, ".json") {
-			continue
-		}
-		marker := kit.Sidecar(e.Path)
-		pid := int(marker.Int("pid"))
-		recorded := marker.Int("procStart")
-		actual := kit.StartTicks(pid)
-		reused := recorded != 0 && actual != 0 && recorded != actual
-		if id := marker.Str("sessionId"); id != "" && !reused && kit.WroteMarker(pid, e.Path) {
-			live = append(live, agent.Live{ID: id, PID: pid, Phase: markerPhases[marker.Str("status")]})
-		}
-	}
-	_, err := scan.Result()
-	return live, err
-}
-
-var markerPhases = map[string]agent.Phase{"busy": agent.PhaseWorking, "idle": agent.PhaseDone, "waiting": agent.PhaseDone}

@@ -162,6 +162,9 @@ func (r *reader) locate(row jsonv.Value, at time.Time) {
 	h := r.head
 	kit.Visit(h, row.Str("cwd"))
 	h.Branch = cmp.Or(row.Str("gitBranch"), h.Branch)
+	if r.Prompt == 0 {
+		h.Headless = kit.HasPrefix(row.Str("entrypoint"), "sdk")
+	}
 	undated := h.Created.IsZero()
 	r.date(row, at)
 	// After /clear, Claude Code 1.0 opens the new log with a caveat that keeps its old time.
@@ -221,7 +224,7 @@ func (r *reader) assistant(e kit.Emitter, row jsonv.Value) {
 		} else if text != "No response requested." && text != "(no content)" { // what there was of an interrupted reply
 			e.Anthropic(message.Get("content"), session.RoleAssistant, e.Reply)
 		}
-		r.head.Phase = agent.PhaseDone
+		r.stopped(row)
 		return
 	}
 	r.head.Model = cmp.Or(model, r.head.Model)
@@ -241,7 +244,7 @@ func (r *reader) system(e kit.Emitter, row jsonv.Value) error {
 		e.Compaction("")
 		r.Boundary = e.Len()
 	case "turn_duration":
-		r.head.Phase = agent.PhaseDone
+		r.endTurn()
 	case "local_command":
 		if err := r.rewind(row); err != nil {
 			return err

@@ -66,13 +66,17 @@ func (r *reader) user(e kit.Emitter, row jsonv.Value) error {
 		if r.say(e, text, isHuman(row)) && !answersCall {
 			r.Prompt = e.Len()
 			r.head.Phase = agent.PhaseWorking
+			r.head.Denied = nil
 			if id := row.Str("uuid"); id != "" {
 				e.Claim(id)
 			}
 		} else if kit.HasPrefix(text, interrupted, "<local-command-stdout>") {
-			r.head.Phase = agent.PhaseDone
+			r.endTurn()
 		}
 	})
+	if answersCall && row.Has("toolDenialKind") {
+		r.head.Denied = append(r.head.Denied, e.Len())
+	}
 	return nil
 }
 

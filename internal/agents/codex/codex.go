@@ -38,7 +38,7 @@ func New(env agent.Env) agent.Adapter { return adapter{env} }
 
 func (adapter) Info() agent.Info {
 	return agent.Info{
-		Name: "codex", Title: "Codex CLI", Aliases: []string{"cx"}, Mark: "Cx", Version: 3,
+		Name: "codex", Title: "Codex CLI", Aliases: []string{"cx"}, Mark: "Cx", Version: 4,
 		Programs: []string{"codex"}, AutoApprove: autoApprove, Variables: []string{homeVariable, databaseVariable},
 		Markers:         []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"},
 		SessionVariable: "CODEX_THREAD_ID",

@@ -59,7 +59,8 @@ func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
 		plan.ID = r.Target.ID
 	}
 	args = kit.AppendIf(append(args, "--skip-git-repo-check"), r.AutoApprove, autoApprove)
-	plan.Command = agent.Command{Args: append(args, operands...), Env: a.profile(r.Root), Stdin: r.Prompt}
+	// Some options, such as --sandbox, are known to exec and not to its subcommands.
+	plan.Command = agent.Command{Args: append(args, operands...), ExtraAt: 1, Env: a.profile(r.Root), Stdin: r.Prompt}
 	return plan, nil
 }
 
@@ -168,18 +169,4 @@ func (a adapter) databaseDir(root string) string {
 	inRoot := a.env
 	inRoot.Cwd = root
 	return inRoot.Abs(config.Dir)
-}
-
-func (adapter) Live(_ context.Context, root agent.Root) ([]agent.Live, error) {
-	var scan kit.Scan
-	var live []agent.Live
-	for _, e := range scan.Dir(filepath.Join(root.Path, "thread-writer-locks")) {
-		if id, ok := strings.CutSuffix(e.Name, ".lock"); ok && !strings.HasPrefix(id, ".") {
-			if pid, held := kit.LockHolder(e.Path); held {
-				live = append(live, agent.Live{ID: id, PID: pid})
-			}
-		}
-	}
-	_, err := scan.Result()
-	return live, err
 }

@@ -156,6 +156,7 @@ func (r *reader) header(meta jsonv.Value) error {
 	h.NeedsOrigin = h.ForkOf != "" && meta.Has("history_base")
 	h.Created = cmp.Or(kit.Time(meta.Get("timestamp")), r.Time)
 	h.Cwd = meta.Str("cwd")
+	h.Headless = meta.Str("source") == "exec"
 	h.Branch = meta.Str("git", "branch")
 	h.Remote = project.Remote(meta.Str("git", "repository_url"))
 	h.Model = meta.Str("model")
@@ -202,6 +203,7 @@ func (r *reader) event(event jsonv.Value) error {
 	switch kind := event.Str("type"); kind {
 	case "token_count":
 		r.tokenCount(event.Get("info"))
+		r.rateLimits(event.Get("rate_limits"))
 	case "user_message":
 		r.promptEvent(event.Str("message"))
 	case "agent_message":
@@ -213,12 +215,16 @@ func (r *reader) event(event jsonv.Value) error {
 	case "task_started", "turn_started":
 		r.TurnID = event.Str("turn_id")
 		r.head.Phase = agent.PhaseWorking
+		r.head.Denied = nil
 		r.head.ContextWindow = cmp.Or(event.Int("model_context_window"), r.head.ContextWindow)
 	case "task_complete", "turn_complete", "turn_aborted":
 		r.modelOutput()
 		r.stopped(kind, event)
 		r.tools = tools{}
 		r.head.Phase = agent.PhaseDone
+		if event.Str("error", "codex_error_info") == "usage_limit_exceeded" {
+			r.reachLimit()
+		}
 	case "thread_rolled_back":
 		return r.rollBack(event.Int("num_turns"))
 	case "thread_settings_applied":

@@ -10,8 +10,14 @@ import (
 	"github.com/skein-cli/skein/session"
 )
 
-// refusals begin the output of a call that never ran, and so has no event.
-var refusals = []string{"apply_patch verification failed", "patch rejected", "exec command rejected", "aborted by user"}
+var (
+	// refusals begin the output of a call that never ran, and so has no event.
+	refusals = []string{"apply_patch verification failed", "aborted by user"}
+	// denials begin that of one which was not allowed to.
+	denials = []string{
+		"patch rejected", "exec command rejected", "approval policy is ", `exec_command failed: CreateProcess { message: "Rejected(`,
+	}
+)
 
 // tools holds what events have told about calls that have no output yet.
 type tools struct {
@@ -74,7 +80,8 @@ func (r *reader) output(item jsonv.Value) {
 			e.Failed = e.Failed || inner.Int("metadata", "exit_code") != 0
 		}
 	}
-	e.Failed = e.Failed || reportsFailure(text) || kit.HasPrefix(text, refusals...)
+	isDenied := kit.HasPrefix(text, denials...)
+	e.Failed = e.Failed || isDenied || reportsFailure(text) || kit.HasPrefix(text, refusals...)
 	for _, printed := range e.Outputs {
 		// The model sees only what a script prints, and only the ends of long output.
 		if first, _, _ := strings.Cut(printed, "\n"); len(printed) > len(text) || !strings.Contains(text, first) {
@@ -82,6 +89,9 @@ func (r *reader) output(item jsonv.Value) {
 		}
 	}
 	r.Result(id, text, e.Failed, e.Files...)
+	if isDenied {
+		r.head.Denied = append(r.head.Denied, r.Len())
+	}
 	for part := range output.Items() {
 		if url := part.Get("image_url"); url.Has() {
 			r.Image(session.RoleTool, "", url)

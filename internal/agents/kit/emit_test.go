@@ -10,6 +10,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/agent/agenttest"
 	"github.com/skein-cli/skein/internal/base/jsonv"
+	"github.com/skein-cli/skein/internal/base/process"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -80,7 +81,7 @@ func TestMarkerOlderThanItsProcessIsStale(t *testing.T) {
 	marker := newLog(t, "marker", "").path
 	agenttest.Equal(t, WroteMarker(os.Getpid(), marker), true)
 	agenttest.Equal(t, WroteMarker(1<<30, marker), false)
-	if StartTicks(os.Getpid()) == 0 {
+	if process.StartTicks(os.Getpid()) == 0 {
 		t.Skip("this system does not tell when a process started")
 	}
 	agenttest.Equal(t, os.Chtimes(marker, time.Time{}, time.Unix(1e9, 0)), nil)

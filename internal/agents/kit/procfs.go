@@ -9,20 +9,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/skein-cli/skein/internal/base/disk"
+	"github.com/skein-cli/skein/internal/base/process"
 )
-
-// StartTicks returns when a process started, in hundredths of a second since boot,
-// or 0 where the system does not tell. It sets a process apart from an earlier one with its id.
-func StartTicks(pid int) int64 {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The second field is the program's name, which can hold anything.
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if len(fields) < 20 {
-		return 0
-	}
-	ticks, _ := strconv.ParseInt(fields[19], 10, 64)
-	return ticks
-}
 
 // WroteMarker reports whether the process runs and is old enough to have written the file at path.
 func WroteMarker(pid int, path string) bool {
@@ -33,7 +21,7 @@ func WroteMarker(pid int, path string) bool {
 	uptime, _ := os.ReadFile("/proc/uptime")
 	first, _, _ := strings.Cut(string(uptime), " ")
 	seconds, err := strconv.ParseFloat(first, 64)
-	ticks := StartTicks(pid)
+	ticks := process.StartTicks(pid)
 	if err != nil || ticks == 0 {
 		return true
 	}
@@ -42,18 +30,28 @@ func WroteMarker(pid int, path string) bool {
 	return time.Since(marker.Modified) < age+clockSlack
 }
 
-// LockHolder reports whether a process has locked the file at path. Where the system lists
+// Locks are the system's file locks, as they were when they were first asked for.
+type Locks struct {
+	isRead bool
+	table  []byte
+	err    error
+}
+
+// Holder reports whether a process has locked the file at path. Where the system lists
 // its locks, it names the process and leaves the lock alone; elsewhere the pid is 0.
-func LockHolder(path string) (pid int, held bool) {
+func (l *Locks) Holder(path string) (pid int, held bool) {
 	file, err := disk.Stat(path)
 	if err != nil {
 		return 0, false
 	}
-	locks, err := os.ReadFile("/proc/locks")
-	if err != nil {
+	if !l.isRead {
+		l.table, l.err = os.ReadFile("/proc/locks")
+		l.isRead = true
+	}
+	if l.err != nil {
 		return 0, isLocked(path)
 	}
-	for line := range strings.Lines(string(locks)) {
+	for line := range strings.Lines(string(l.table)) {
 		// number, class, mode, access, pid, major:minor:inode
 		if f := strings.Fields(line); len(f) > 5 && strings.HasSuffix(f[5], ":"+strconv.FormatUint(file.Inode, 10)) {
 			pid, _ = strconv.Atoi(f[4])

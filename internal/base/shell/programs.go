@@ -145,7 +145,8 @@ func (r *reader) inner(arguments []string, input string) {
 	}
 	inner := *r
 	inner.variables = map[string]string{}
-	if inner.depth++; inner.depth <= maxNesting {
+	inner.depth++
+	if inner.depth <= maxNesting {
 		inner.script(strings.ReplaceAll(input, Unknown, "${unknown}"))
 	}
 }

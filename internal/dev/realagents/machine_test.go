@@ -122,22 +122,31 @@ type result struct {
 	Job      skein.Job
 	Method   skein.HandoffMethod
 	Outcome  string
+	Limits   []session.Limit
+	Blocks   []session.Block
+	Jobs     []skein.Job
+	Ended    []skein.Ended
+	Pending  []string
+	// Warnings are those of the envelope.
+	Warnings []skein.Warning
 }
 
 // try runs skein with --json.
 func (m *machine) try(args ...string) (result, *skein.Error) {
 	m.Helper()
 	var stderr bytes.Buffer
-	cmd := m.command("skein", append(args, "--json")...)
+	cmd := m.command("skein", append([]string{"--json"}, args...)...)
 	cmd.Stderr = &stderr
 	stdout, runErr := cmd.Output()
 	var document struct {
 		Result result
 		Error  *skein.Error
+		Meta   skein.Meta
 	}
 	if err := json.Unmarshal(stdout, &document); err != nil || (runErr == nil) != (document.Error == nil) {
 		m.Fatalf("skein %q: %v, %v\n%s%s", args, runErr, err, stdout, &stderr)
 	}
+	document.Result.Warnings = document.Meta.Warnings
 	return document.Result, document.Error
 }
 

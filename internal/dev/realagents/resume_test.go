@@ -96,7 +96,7 @@ func TestAnOpenSessionIsRefusedButForks(t *testing.T) {
 		s := m.send(a, "", "Why is the checkout slow?", "The cart is loaded twice.")
 		term := m.open("resume", s.ShortID)
 		term.until("the session to be live", func() bool { return m.skein("show", s.ID).Session.Status.Live() })
-		if _, err := m.try(sendArgs(a, s.ID, "Meanwhile.")...); err == nil || err.Code != skein.CodeSessionOpen {
+		if _, err := m.try(sendArgs(a, s.ID, "Meanwhile.", "--yolo")...); err == nil || err.Code != skein.CodeSessionOpen {
 			t.Errorf("a send to the open session: %v", err)
 		}
 		m.send(a, s.ID, "Meanwhile.", "In a copy.", "--fork")

@@ -166,10 +166,26 @@ func (l *Log) Billed(text string, u session.Usage) *Log {
 // Tool appends a call and its result, which failed if it starts with "Exit code".
 func (l *Log) Tool(name string, input map[string]any, output string) *Log {
 	id := fmt.Sprint("call-", l.count)
-	l.record("assistant", object{"content": []object{{"type": "tool_use", "id": id, "name": name, "input": input}}})
+	l.Call(name, input)
 	return l.record("user", object{
 		"content": []object{{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": strings.HasPrefix(output, "Exit code")}},
 	})
+}
+
+// Call appends a call that has no result yet.
+func (l *Log) Call(name string, input map[string]any) *Log {
+	call := object{"type": "tool_use", "id": fmt.Sprint("call-", l.count), "name": name, "input": input}
+	return l.record("assistant", object{"content": []object{call}})
+}
+
+// Mark has this process hold the session open, in one of the agent's states and with any dialog of its own.
+func (l *Log) Mark(status, dialog string) *Log {
+	marker := object{"pid": os.Getpid(), "sessionId": l.name, "status": status, "waitingFor": dialog, "statusUpdatedAt": l.Now.UnixMilli()}
+	text, err := json.Marshal(marker)
+	Check(l.home.t, err)
+	draft := l.home.Write(".claude/sessions/"+l.name, string(text))
+	Check(l.home.t, os.Rename(draft, draft+".json"))
+	return l
 }
 
 // Run appends a shell command and its output.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -65,6 +66,31 @@ func queryOf(args []string) string {
 		}
 	}
 	return strings.Join(parts, " ")
+}
+
+// ownArguments splits off what follows "--", which is the agent's. The first need are skein's own wherever they stand.
+func ownArguments(cmd *cobra.Command, args []string, need int) (own, agents []string) {
+	dash := cmd.ArgsLenAtDash()
+	if dash < 0 {
+		return args, nil
+	}
+	dash = min(max(dash, need), len(args))
+	return args[:dash], args[dash:]
+}
+
+// runsAgent adapts a command that takes a session's id, unless a flag stands for that, and arguments for its agent.
+func (a *app) runsAgent(cmd *cobra.Command, insteadOfID *bool, f func(ctx context.Context, c *skein.Client, args []string) error) {
+	cmd.ValidArgsFunction = a.completeIDs
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		need := 1
+		if insteadOfID != nil && *insteadOfID {
+			need = 0
+		}
+		own, agents := ownArguments(cmd, args, need)
+		return a.run(func(ctx context.Context, c *skein.Client, own []string) error {
+			return f(ctx, c.WithAgentArgs(agents...), own)
+		})(cmd, own)
+	}
 }
 
 // between accepts from least to most arguments, and otherwise shows what the command takes.

@@ -15,7 +15,7 @@ import (
 // browseCommand is skein without a command.
 func (a *app) browseCommand() *cobra.Command {
 	var o skein.ListOptions
-	var showVersion bool
+	var showVersion, live bool
 	cmd := &cobra.Command{
 		Use:   "skein [query]",
 		Short: "Find, read and continue the sessions of every AI coding agent",
@@ -31,7 +31,10 @@ When its output is piped, it lists the sessions that match instead.`,
 				return a.printVersion(cmd, args)
 			}
 			if a.width > 0 && isTerminal(os.Stdin) && !a.wantsJSON() && os.Getenv("TERM") != "dumb" {
-				return a.browse(cmd.Context(), o, args, mistypedCommand(cmd, args))
+				return a.browse(cmd.Context(), o, args, live, mistypedCommand(cmd, args))
+			}
+			if live {
+				o.Query += "is:live "
 			}
 			return a.run(func(ctx context.Context, c *skein.Client, args []string) error {
 				if note := mistypedCommand(cmd, args); note != "" && !a.wantsJSON() {
@@ -48,6 +51,7 @@ When its output is piped, it lists the sessions that match instead.`,
 	a.queryFlags(cmd, &o)
 	a.matchFlag(cmd, &o.Match, "`mode`: best ranks by evidence, all needs every word (default best; all if piped)")
 	cmd.Flags().BoolVar(&a.options.ReadOnly, "read-only", false, "offer nothing that starts an agent or changes a session")
+	cmd.Flags().BoolVar(&live, "live", false, "start on the board of running sessions")
 	cmd.Flags().BoolVarP(&showVersion, "version", "v", false, "print the version")
 	return cmd
 }
@@ -72,7 +76,7 @@ func mistypedCommand(root *cobra.Command, args []string) string {
 	return fmt.Sprintf("%q is taken as a word to find. The command is: skein %s", args[0], near[0])
 }
 
-func (a *app) browse(ctx context.Context, o skein.ListOptions, args []string, notice string) error {
+func (a *app) browse(ctx context.Context, o skein.ListOptions, args []string, live bool, notice string) error {
 	o.Query += queryOf(args)
 	o.Agents = a.agents
 	activity := tui.NewActivity()
@@ -94,6 +98,6 @@ func (a *app) browse(ctx context.Context, o skein.ListOptions, args []string, no
 		defer local.Close()
 	}
 	return tui.Run(ctx, client, tui.Options{
-		Local: local, List: o, Config: settings, Home: a.home, Activity: activity, NoRefresh: a.noRefresh, Notice: notice,
+		Local: local, List: o, Config: settings, Home: a.home, Activity: activity, NoRefresh: a.noRefresh, Live: live, Notice: notice,
 	})
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -54,40 +53,6 @@ func (a *app) printJobs(jobs []skein.Job) {
 	a.printTable(t)
 }
 
-func (a *app) waitCommand() *cobra.Command {
-	var limit timeout
-	cmd := a.takesJob(&cobra.Command{
-		Use:   "wait JOB",
-		Short: "Wait for a job, and print what its send would have",
-		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
-			if limit > 0 {
-				var stop context.CancelFunc
-				ctx, stop = context.WithTimeout(ctx, time.Duration(limit))
-				defer stop()
-			}
-			result, err := c.WaitJob(ctx, args[0])
-			if errors.Is(err, context.DeadlineExceeded) {
-				return &skein.Error{
-					Code:       skein.CodeTimeout,
-					Message:    "the job is still running after " + limit.String(),
-					Suggestion: "Wait again, or: skein cancel " + args[0],
-				}
-			}
-			if err != nil {
-				return err
-			}
-			if failure := result.Job.Error; failure != nil {
-				result.Job.Error = nil
-				failure.Detail["job"] = result.Job
-				return failure
-			}
-			return answerRows(a, result, result.Messages, result.Meta, func() { a.printTurn(result.Session, result.Messages) })
-		}),
-	})
-	cmd.Flags().Var(&limit, "timeout", "give up after this `time`; the job goes on")
-	return cmd
-}
-
 func (a *app) cancelCommand() *cobra.Command {
 	return a.takesJob(&cobra.Command{
 		Use:   "cancel JOB",
@@ -115,15 +80,17 @@ func (a *app) takesJob(cmd *cobra.Command) *cobra.Command {
 		}
 		return nil
 	}
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-		if c, err := a.client(); err == nil {
-			if list, err := c.Jobs(cmd.Context()); err == nil {
-				for _, job := range list.Jobs {
-					ids = append(ids, cobra.CompletionWithDesc(job.ID, string(job.Status)+": "+job.Prompt))
-				}
+	cmd.ValidArgsFunction = a.completeJobs
+	return cmd
+}
+
+func (a *app) completeJobs(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	if c, err := a.client(); err == nil {
+		if list, err := c.Jobs(cmd.Context()); err == nil {
+			for _, job := range list.Jobs {
+				ids = append(ids, cobra.CompletionWithDesc(job.ID, string(job.Status)+": "+job.Prompt))
 			}
 		}
-		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
-	return cmd
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }

@@ -30,7 +30,8 @@ Case and accents are ignored, and parts of identifiers and paths count as words.
   "a phrase"  -excluded  prefix*
   agent:NAME  dir:PATH  project:NAME  branch:NAME  model:NAME  tag:NAME
   date:<7d  date:>30d  date:2026-03  date:2026-03-02      machine:NAME (with --hub)
-  is:starred|live|kept|subagent      file:PATH (touched by a tool call)
+  is:live|waiting|working|headless   is:starred|kept|subagent
+  file:PATH (touched by a tool call)
   in:title|prompt|reply|tool         sort:relevance|recent|oldest|messages|cost|size|title
   commit:HASH (made it or wrote its lines, in the current repository)
 
@@ -178,7 +179,7 @@ func (a *app) explainEmpty(ctx context.Context, leftOut int) {
 func (a *app) printSessions(sessions []session.Session) {
 	t := table{columns: []column{
 		{title: "ID", style: yellow}, {title: "AGENT", style: magenta}, {title: "TITLE", least: 30},
-		{title: "PROJECT", style: blue, least: 12, optional: 1}, {title: "BRANCH", style: green, least: 10, optional: 4},
+		{title: "PROJECT", style: blue, least: 12, optional: 1, path: true}, {title: "BRANCH", style: green, least: 10, optional: 4},
 		{title: "MACHINE", least: 8, optional: 2}, {title: "AGE", right: true, style: dim},
 		{title: "MSGS", right: true, style: dim, optional: 3}, {title: "TOKENS", right: true, style: dim, optional: 6},
 		{title: "COST", right: true, style: dim, optional: 5},

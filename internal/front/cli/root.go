@@ -34,7 +34,8 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Find", []*cobra.Command{a.listCommand(), a.searchCommand(), a.blameCommand(), a.logCommand()}},
-		{"Read", slices.Concat([]*cobra.Command{a.showCommand(), a.readCommand()}, a.shareCommands(), a.watchCommands())},
+		{"Read", slices.Concat([]*cobra.Command{a.showCommand(), a.readCommand()}, a.shareCommands())},
+		{"Follow", a.liveCommands()},
 		{"Continue", append([]*cobra.Command{a.resumeCommand()}, a.continueCommands()...)},
 		{"Organise", a.organiseCommands()},
 		{"Count", a.countCommands()},

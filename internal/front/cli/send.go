@@ -64,31 +64,31 @@ func (a *app) sendCommand() *cobra.Command {
 	var f sendFlags
 	var isNew bool
 	cmd := &cobra.Command{
-		Use:   "send ID|--new -m TEXT",
+		Use:   "send ID|--new -m TEXT [-- AGENT-ARGS]",
 		Short: "Have a session's agent answer a prompt, without its interface",
 		Long: `Have a session's own agent answer one prompt, and print its reply. It fails
 unless the session has grown. JSON output has all the new messages.
 
-Sends to one session take turns. A session that is open elsewhere is refused;
---fork leaves the session as it is. An agent that never asks for approval without a
-terminal needs --yolo.`,
-		Example: `  skein send 3f2a91c0 -m "run the tests again"
+Sends to one session take turns. A session that is open elsewhere gets the prompt
+through its agent's own queue, if there is one, and is otherwise refused; --fork
+leaves the session as it is. An agent that never asks for approval without a
+terminal needs --yolo. Arguments after -- go to the agent.`,
+		Example: `  skein send 3f2a91c0 -m "run the tests again" -- --model opus
   git diff | skein send 3f2a91c0 -f - --async
   skein send --new --agent AGENT -f task.md --timeout 10m`,
-		ValidArgsFunction: a.completeIDs,
-		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
-			switch {
-			case isNew && (len(args) > 0 || len(a.agents) != 1):
-				return usageError("--new takes one --agent and no session id", "Write: skein send --new --agent AGENT -m TEXT")
-			case isNew:
-				f.Agent = a.agents[0]
-				return a.send(ctx, c, "", f)
-			case len(args) != 1:
-				return usageError("send takes one session id, or --new", "Write: skein send ID -m TEXT")
-			}
-			return a.send(ctx, c, a.id(args[0]), f)
-		}),
 	}
+	a.runsAgent(cmd, &isNew, func(ctx context.Context, c *skein.Client, args []string) error {
+		switch {
+		case isNew && (len(args) > 0 || len(a.agents) != 1):
+			return usageError("--new takes one --agent and no session id", "Write: skein send --new --agent AGENT -m TEXT")
+		case isNew:
+			f.Agent = a.agents[0]
+			return a.send(ctx, c, "", f)
+		case len(args) != 1:
+			return usageError("send takes one session id, or --new", "Write: skein send ID -m TEXT")
+		}
+		return a.send(ctx, c, a.id(args[0]), f)
+	})
 	f.addTo(cmd)
 	cmd.Flags().BoolVar(&isNew, "new", false, "start a new session in the --agent")
 	return cmd

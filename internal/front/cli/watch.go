@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,48 +14,81 @@ import (
 	"github.com/skein-cli/skein/internal/render/present"
 )
 
-func (a *app) watchCommands() []*cobra.Command {
-	var o skein.WatchOptions
-	var limit count
+// watchFlags are those of watch.
+type watchFlags struct {
+	skein.WatchOptions
+	limit   count
+	notify  bool
+	program string
+}
+
+func (a *app) watchCommand() *cobra.Command {
+	var f watchFlags
 	cmd := &cobra.Command{
 		Use:   "watch [ID]",
 		Short: "Follow one session, or all, as they change",
-		Long: `Print new messages as agents write them, until interrupted. With JSON output each
-line is one event: ready, created, appended, rewritten, gone or reset. Pass an
-event's cursor to --after to continue from it later, with nothing missed or repeated.`,
-		Example:           "  skein watch\n  skein watch 3f2a91c0 --after 0 --output jsonl",
+		Long: `Print new messages and changes of state as they happen, until interrupted. With JSON
+output each line is one event: ready, created, appended, rewritten, gone, reset or
+state. Pass an event's cursor to --after to continue from it later, with no message
+missed or repeated.`,
+		Example:           "  skein watch --notify\n  skein watch --exec ./page-me\n  skein watch 3f2a91c0 --after 0 --output jsonl",
 		Args:              between(0, 1),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
-			o.Agents = a.agents
+			f.Agents = a.agents
 			if len(args) > 0 {
-				o.ID = a.id(args[0])
+				f.ID = a.id(args[0])
 			}
 			if a.wantsJSON() {
 				a.output = "jsonl"
 			}
-			var seen count
-			for event, err := range c.Watch(ctx, o) {
-				if err != nil {
-					return err
-				}
-				if err := a.printEvent(event, o.ID != ""); err != nil {
-					return err
-				}
-				if event.Type != skein.EventReady {
-					seen++
-				}
-				if a.out.Flush() != nil || seen == limit && limit > 0 {
-					break
-				}
+			if _, err := exec.LookPath(f.program); f.program != "" && err != nil {
+				return usageError(err.Error(), "--exec takes one program, with no arguments and no shell. Put anything more in a script.")
 			}
-			return nil
+			return a.watch(ctx, c, f)
 		}),
 	}
-	cmd.Flags().StringVar(&o.Cursor, "after", "", "continue after this `cursor`; with an ID, also a message index")
-	cmd.Flags().VarP(&limit, "limit", "n", "stop after `n` changes")
-	cmd.Flags().BoolVar(&o.Poll, "poll", false, "do without file notifications, as on a network drive")
-	return []*cobra.Command{cmd}
+	flags := cmd.Flags()
+	flags.StringVar(&f.Cursor, "after", "", "continue after this `cursor`; with an ID, also a message index")
+	flags.VarP(&f.limit, "limit", "n", "stop after `n` changes to transcripts")
+	flags.BoolVar(&f.Poll, "poll", false, "do without file notifications, as on a network drive")
+	flags.BoolVar(&f.notify, "notify", false, "notify the desktop, or else the terminal, when a session needs you or is done")
+	flags.StringVar(&f.program, "exec", "", "run this `program` for each change of state, with the event on its stdin")
+	return cmd
+}
+
+func (a *app) watch(ctx context.Context, c *skein.Client, f watchFlags) error {
+	notices := notifier{active: map[string]bool{}}
+	var runs *runQueue
+	if f.program != "" {
+		runs = startRuns(ctx, f.program)
+		defer runs.finish()
+	}
+	var seen count
+	for event, err := range c.Watch(ctx, f.WatchOptions) {
+		if err != nil {
+			return err
+		}
+		if err := a.printEvent(event, f.ID != ""); err != nil {
+			return err
+		}
+		if event.Type != skein.EventReady && event.Type != skein.EventState {
+			seen++
+		}
+		if a.out.Flush() != nil || seen == f.limit && f.limit > 0 {
+			break
+		}
+		if runs != nil && event.Type == skein.EventState {
+			runs.events <- event
+		}
+		if !f.notify {
+			continue
+		}
+		if err := notices.take(ctx, event); err != nil {
+			a.notef("warning: %s", err)
+		}
+	}
+	return nil
 }
 
 func (a *app) printEvent(e skein.Event, single bool) error {
@@ -66,6 +102,8 @@ func (a *app) printEvent(e skein.Event, single bool) error {
 		a.hintf("Watching. Press Ctrl-C to stop.")
 	case e.Session == nil:
 		a.hintf("The index was rebuilt, so some changes were missed.")
+	case single && e.Type == skein.EventState:
+		a.hintf("%s", strings.TrimSuffix("Now "+present.StateInFull(*e.Session)+": "+present.Line(e.Session.Asking), ": "))
 	case single:
 		if e.Type != skein.EventAppended {
 			a.printf("%s\n", a.style(yellow, "Session "+string(e.Type)+"."))
@@ -94,6 +132,8 @@ func (a *app) printActivity(e skein.Event) {
 	switch e.Type {
 	case skein.EventGone:
 		line(string(e.Type), s.NativeID)
+	case skein.EventState:
+		line(present.State(*s), cmp.Or(s.Asking, s.Title))
 	case skein.EventRewritten:
 		line(string(e.Type), s.Title)
 	case skein.EventCreated:

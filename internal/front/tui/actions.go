@@ -67,7 +67,7 @@ func continueActions() []*action {
 	resume := func(o skein.ResumeOptions) func(*ui) { return func(u *ui) { u.resume(u.top().subject().ID, o) } }
 	return section("Continue",
 		&action{
-			name: "resume", help: "resume in its agent", keys: "enter", hint: "resume", in: everywhere, needs: aSession,
+			name: "resume", help: "resume, or go to its pane", keys: "enter", hint: "resume", in: everywhere, needs: aSession,
 			changes: true, pulls: true, run: resume(skein.ResumeOptions{}),
 		},
 		&action{

@@ -17,7 +17,11 @@ var tabs = [...]struct{ title, groupBy, filter string }{
 	{title: "Branches", groupBy: "branch"},
 	{title: "Models", groupBy: "model"},
 	{title: "Starred", filter: "is:starred"},
+	liveTab: {title: "Live"},
 }
+
+// liveTab has the board of the sessions that are running.
+const liveTab = 6
 
 // sorts are the orders to cycle through. The first is by relevance if the query has words, else by age.
 var sorts = [...]string{"", "recent", "oldest", "messages", "cost", "title"}
@@ -59,6 +63,10 @@ type enteredGroup struct {
 func newBrowser(u *ui) *browser {
 	b := &browser{ui: u, typing: true, unfolded: map[string]bool{}, marked: map[string]session.Session{}}
 	b.query.set(u.List.Query)
+	if u.Live {
+		b.tab = liveTab
+		b.typing = false
+	}
 	b.preview = newTranscript(u, b.previewSize)
 	return b
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/internal/front/tui/draw"
 	"github.com/skein-cli/skein/internal/render/present"
 )
@@ -18,6 +19,9 @@ const (
 
 // previewHeader is the lines above a preview's transcript.
 const previewHeader = 2
+
+// leastPreview is the fewest lines in which one is of use.
+const leastPreview = previewHeader + 3
 
 type area struct{ x, y, width, height int }
 
@@ -40,6 +44,10 @@ func (b *browser) layout() (l layout) {
 	case u.width >= besideWidth:
 		l.table.width = u.width * 5 / 8
 		l.preview = area{l.table.width + 1, top, u.width - l.table.width - 1, l.table.height}
+	case b.tab == liveTab && l.table.height-1-len(b.rows) < leastPreview: // the board is there to be seen whole
+	case b.tab == liveTab:
+		l.table.height = max(1+len(b.rows), l.table.height/3)
+		l.preview = area{0, top + l.table.height, u.width, u.height - top - l.table.height}
 	case u.height >= belowHeight:
 		l.table.height /= 2
 		l.preview = area{0, top + l.table.height, u.width, u.height - top - l.table.height}
@@ -77,6 +85,9 @@ func (b *browser) queryLine() draw.Line {
 		count = present.Plural(b.total, "session")
 		if b.question.groupBy != "" {
 			count = strings.Replace(present.Plural(b.total, b.question.groupBy), "branchs", "branches", 1)
+		}
+		if b.question.isLive && b.total > 0 {
+			count = b.census()
 		}
 		if b.estimated {
 			count = "about " + count
@@ -138,7 +149,9 @@ func (b *browser) tabLine() draw.Line {
 }
 
 // banner is what the person should know before reading the rows.
-func (b *browser) banner() (lines []draw.Line) {
+func (b *browser) banner() []draw.Line { return append(b.warnings(), b.allowanceLines()...) }
+
+func (b *browser) warnings() (lines []draw.Line) {
 	line := draw.Text(draw.Warning, "   No exact match.")
 	before := " Showing "
 	for _, near := range b.respelled {
@@ -154,17 +167,29 @@ func (b *browser) banner() (lines []draw.Line) {
 	if b.query.text() != "" {
 		return lines
 	}
-	warnings := []string{b.ui.live.warning}
-	for _, expiry := range b.ui.live.expiries {
-		warnings = append(warnings, expiry.String())
+	sign := draw.Text(draw.Warning|draw.Bold, " ! ")
+	if warning := b.ui.live.warning; warning != "" {
+		lines = draw.Hang(sign, draw.Space(3), draw.Text(draw.Warning, warning).Wrap(b.ui.width-4))
+		lines = lines[:min(len(lines), max(1, b.ui.height/8))]
 	}
-	for _, warning := range warnings {
-		if warning != "" {
-			wrapped := draw.Text(draw.Warning, warning).Wrap(b.ui.width - 4)
-			lines = append(lines, draw.Hang(draw.Text(draw.Warning|draw.Bold, " ! "), draw.Space(3), wrapped)...)
-		}
+	if expiries := b.ui.live.expiries; len(expiries) > 0 {
+		lines = append(lines, sign.Add(draw.Warning, retentionLine(expiries, b.ui.width-sign.Width())))
 	}
-	return lines[:min(len(lines), max(1, b.ui.height/8))]
+	return lines
+}
+
+// retentionLine is the fullest warning that fits on one line.
+func retentionLine(expiries []skein.Expiry, width int) string {
+	if whole := expiries[0].String(); len(expiries) == 1 && present.Width(whole) <= width {
+		return whole
+	}
+	sessions := 0
+	var agents []string
+	for _, expiry := range expiries {
+		sessions += expiry.Sessions
+		agents = append(agents, expiry.Agent)
+	}
+	return strings.Join(slices.Compact(agents), ", ") + " may erase " + present.Plural(sessions, "session") + " soon. Run skein keep --all."
 }
 
 func (b *browser) table(l layout) []draw.Line {
@@ -184,6 +209,9 @@ func (b *browser) table(l layout) []draw.Line {
 		if r.group != nil {
 			columns = groupColumns(b.question.groupBy)
 			cells[i] = b.ui.groupCells(r.group, b.question.groupBy)
+		} else if b.question.isLive {
+			columns = boardColumns(width)
+			cells[i] = b.boardCells(r, width)
 		} else {
 			cells[i] = b.ui.sessionCells(r.session, b.titleCell(r), width)
 		}
@@ -212,6 +240,8 @@ func (b *browser) emptiness() string {
 		return ""
 	case !b.ui.live.refreshed:
 		return "Reading sessions…"
+	case b.question.isLive && b.question.query == "":
+		return "No session is running."
 	case b.question.query == "is:starred ":
 		return "No session has a star yet."
 	case b.leftOut > 0:

@@ -27,7 +27,7 @@ func sessionColumns(width int) []draw.Column {
 		{Title: agent},
 		{Title: "TITLE", Least: min(28, width/2), Grow: true},
 		{Title: "LACKS", Least: 8, Optional: 1},
-		{Title: "PROJECT", Least: 10, Optional: 1},
+		{Title: "PROJECT", Least: 12, Optional: 1, Path: true},
 		{Title: "MACHINE", Least: 8, Optional: 1},
 		{Title: "BRANCH", Least: 9, Optional: 4},
 		{Title: "AGE", Right: true},
@@ -47,22 +47,28 @@ func known(style draw.Style, value string) draw.Line {
 }
 
 func (u *ui) sessionCells(s *session.Session, title draw.Line, width int) []draw.Line {
-	agent := draw.Text(u.hues[s.Agent], s.Agent)
-	if width < namesWidth {
-		agent = u.mark(s.Agent)
-	}
-	fullness := draw.Dim
-	if s.ContextTokens != nil && s.ContextWindow != nil && *s.ContextTokens*5 >= *s.ContextWindow*4 {
-		fullness = draw.Warning
-	}
 	return []draw.Line{
-		agent, title, draw.Text(draw.Warning, strings.Join(s.Missing, " ")),
+		u.agentCell(s, width >= namesWidth), title, draw.Text(draw.Warning, strings.Join(s.Missing, " ")),
 		draw.Text(draw.Blue, present.Project(*s)), draw.Text(draw.Plain, s.Machine), draw.Text(draw.Dim, s.Branch),
 		draw.Text(draw.Plain, present.Age(s.UpdatedAt, time.Now())), draw.Text(draw.Dim, strconv.Itoa(s.MessageCount)),
-		known(fullness, present.Context(*s)),
+		contextCell(s),
 		known(draw.Dim, present.Tokens(s.Usage)),
 		known(draw.Dim, present.Cost(s.CostUSD, s.CostEstimated)),
 	}
+}
+
+func (u *ui) agentCell(s *session.Session, byName bool) draw.Line {
+	if byName {
+		return draw.Text(u.hues[s.Agent], s.Agent)
+	}
+	return u.mark(s.Agent)
+}
+
+func contextCell(s *session.Session) draw.Line {
+	if s.ContextTokens != nil && s.ContextWindow != nil && *s.ContextTokens*5 >= *s.ContextWindow*4 {
+		return known(draw.Warning, present.Context(*s))
+	}
+	return known(draw.Dim, present.Context(*s))
 }
 
 // titleCell puts a session's signs around its title.
@@ -74,8 +80,9 @@ func (b *browser) titleCell(r row) (line draw.Line) {
 		}
 	}
 	add(s.ParentID != "", draw.Dim, strings.Repeat("  ", max(0, r.depth-1))+"↳")
-	add(s.Status == session.StatusWorking, draw.Good, "●")
-	add(s.Status == session.StatusWaiting, draw.Warning, "○")
+	if !b.question.isLive {
+		line = line.Join(stateSign(s))
+	}
 	add(s.Starred, draw.Warning, "★")
 	add(s.Gone, draw.Dim, "[gone]")
 	add(s.SubagentCount > 0, draw.Dim, foldSign(b.unfolded[s.ID])+strconv.Itoa(s.SubagentCount))

@@ -78,6 +78,8 @@ func (u *ui) hintFor(a *action) string {
 		return "done"
 	case a.in&u.top().scope() == 0, !u.permits(a), a.needs == aSession && u.top().subject() == nil:
 		return ""
+	case a.name == "resume" && u.top().subject().Pane != "":
+		return "go there"
 	case a.name == "back" && typing != nil:
 		return "more keys"
 	case a.name == "complete" && typing == nil, a.name == "next_match" && u.transcript().find == nil:
@@ -134,7 +136,8 @@ func queryHelp() []draw.Line {
 -excluded prefix*
 agent: project: dir: branch: model:
 tag: file: date:<7d date:2026-03
-is:starred|live|kept|subagent
+is:live|waiting|working|headless
+is:starred|kept|subagent
 in:title|prompt|reply|tool
 sort:recent|oldest|messages|cost`, "\n") {
 		lines = append(lines, draw.Text(draw.Cyan, line))

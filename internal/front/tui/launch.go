@@ -25,18 +25,39 @@ func (u *ui) actor() *skein.Client {
 }
 
 func (u *ui) resume(id string, o skein.ResumeOptions) {
-	if u.Local != nil {
+	switch {
+	case u.Local != nil:
 		u.offerPull(id, o)
-	} else {
+	case u.top().subject().Status.Live() && !o.Fork:
+		u.attach(id, o)
+	default:
 		u.resumeHere(id, o)
 	}
 }
 
+// attach goes to an open session's pane. Without one it tries to resume, and if that is refused says where the session runs.
+func (u *ui) attach(id string, o skein.ResumeOptions) {
+	client := u.actor()
+	u.launchPlanned(id, o, func(ctx context.Context) (*skein.ResumePlan, error) {
+		plan, elsewhere := client.PlanAttach(ctx, id)
+		if elsewhere == nil {
+			return plan, nil
+		}
+		plan, err := client.PlanResume(ctx, id, o)
+		if errors.Is(err, skein.CodeSessionOpen) && errors.Is(elsewhere, skein.CodeSessionOpen) {
+			return nil, elsewhere
+		}
+		return plan, err
+	})
+}
+
 func (u *ui) resumeHere(id string, o skein.ResumeOptions) {
 	client := cmp.Or(u.Local, u.actor())
-	start(u, &u.preparing, func(ctx context.Context) (*skein.ResumePlan, error) {
-		return client.PlanResume(ctx, id, o)
-	}, func(plan *skein.ResumePlan, err error) {
+	u.launchPlanned(id, o, func(ctx context.Context) (*skein.ResumePlan, error) { return client.PlanResume(ctx, id, o) })
+}
+
+func (u *ui) launchPlanned(id string, o skein.ResumeOptions, plan func(context.Context) (*skein.ResumePlan, error)) {
+	start(u, &u.preparing, plan, func(plan *skein.ResumePlan, err error) {
 		if err == nil {
 			u.launch(plan.Launch)
 			return
@@ -54,6 +75,7 @@ func (u *ui) offerWayOut(id string, o skein.ResumeOptions, err error) bool {
 	switch {
 	case errors.Is(err, skein.CodeSessionOpen):
 		o.Fork = true
+		d.title = draw.Text(draw.Warning|draw.Bold, "It is running")
 		d.verb = "continue in a fork"
 		d.confirm = func() { u.resumeHere(id, o) }
 	case errors.Is(err, skein.CodeDirectoryMissing) && failure != nil:

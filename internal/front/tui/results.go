@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -16,6 +17,7 @@ type question struct {
 	query   string
 	groupBy string
 	sort    string
+	isLive  bool
 }
 
 // row is a session or a group.
@@ -52,6 +54,8 @@ type results struct {
 	notes       []string
 	// words is the query to highlight, or "" if it has only filters.
 	words string
+	// allowances stand above the board.
+	allowances []*present.Allowance
 }
 
 // ask joins the query with the tab's filters. They come first, since the last word is a prefix and a later sort: wins.
@@ -69,7 +73,7 @@ func (b *browser) ask() question {
 		parts = append(parts, group.Filter)
 		text = withoutFilter(text, tabs[group.tab].groupBy)
 	}
-	return question{strings.TrimLeft(strings.Join(append(parts, text), " "), " "), tabs[b.tab].groupBy, sorts[b.sort]}
+	return question{strings.TrimLeft(strings.Join(append(parts, text), " "), " "), tabs[b.tab].groupBy, sorts[b.sort], b.tab == liveTab}
 }
 
 // splitQuery cuts a query after each space outside quotes.
@@ -123,6 +127,9 @@ func (u *ui) answer(ctx context.Context, q question, limit int, unfolded map[str
 	if q.groupBy != "" {
 		return u.answerWithGroups(ctx, q)
 	}
+	if q.isLive {
+		return u.answerWithBoard(ctx, q, unfolded)
+	}
 	o.Limit = limit
 	o.Quick = true
 	list, err := u.index.Search(ctx, o)
@@ -139,9 +146,15 @@ func (u *ui) answer(ctx context.Context, q question, limit int, unfolded map[str
 	for _, near := range list.Respelled {
 		found.words = near.To + " " + found.words
 	}
+	found.rows = u.rowsOf(ctx, list.Sessions, unfolded)
+	return found, nil
+}
+
+// rowsOf puts the subagents of unfolded sessions below them.
+func (u *ui) rowsOf(ctx context.Context, sessions []session.Session, unfolded map[string]bool) (rows []row) {
 	var add func(s *session.Session, rank, depth int)
 	add = func(s *session.Session, rank, depth int) {
-		found.rows = append(found.rows, row{session: s, rank: rank, depth: depth})
+		rows = append(rows, row{session: s, rank: rank, depth: depth})
 		if !unfolded[s.ID] {
 			return
 		}
@@ -151,10 +164,10 @@ func (u *ui) answer(ctx context.Context, q question, limit int, unfolded map[str
 			}
 		}
 	}
-	for i := range list.Sessions {
-		add(&list.Sessions[i], i, 0)
+	for i := range sessions {
+		add(&sessions[i], i, 0)
 	}
-	return found, nil
+	return rows
 }
 
 func (u *ui) answerWithGroups(ctx context.Context, q question) (found results, err error) {

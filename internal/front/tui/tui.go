@@ -37,6 +37,8 @@ type Options struct {
 	Activity *Activity
 	// NoRefresh shows the index as it is.
 	NoRefresh bool
+	// Live starts on the board of running sessions.
+	Live bool
 	// Notice is shown until the first key.
 	Notice string
 }

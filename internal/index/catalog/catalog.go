@@ -27,6 +27,8 @@ type Row struct {
 	Versions []*Row
 	// Forks are the sessions that name it as their origin.
 	Forks []*Row
+	// Taker is the latest session that it was handed off to.
+	Taker *Row
 
 	suffix string
 	// others are the session's lesser entries.
@@ -167,6 +169,7 @@ func New(s *index.Snapshot, inScope func(*index.Entry) bool) *Catalog {
 	for _, r := range c.Erased {
 		c.link(r)
 	}
+	c.linkHandoffs()
 	c.byKey = sync.OnceValue(c.mapKeys)
 	c.sorted = sync.OnceValue(c.sortIDs)
 	return c
@@ -211,6 +214,25 @@ func (c *Catalog) link(r *Row) {
 	}
 }
 
+// linkHandoffs passes over forks and subagents, which have the mark only as copied history.
+func (c *Catalog) linkHandoffs() {
+	for _, r := range c.Rows {
+		if r.HandedFrom == "" || r.ForkOf != "" || r.Above != nil {
+			continue
+		}
+		agentName, id, _ := strings.Cut(r.HandedFrom, ":")
+		nativeID, _, _ := strings.Cut(id, "@")
+		for _, giver := range slices.Concat(c.byName[name{agentName, id}], c.byName[name{agentName, nativeID}]) {
+			if giver == r || giver.Erased || giver.ID() != r.HandedFrom {
+				continue
+			}
+			if giver.Taker == nil || giver.Taker.Created < r.Created {
+				giver.Taker = r
+			}
+		}
+	}
+}
+
 // plainOf returns the namesake that needs no suffix: the oldest that has messages.
 func plainOf(namesakes []*Row) *Row {
 	if at := slices.IndexFunc(namesakes, func(r *Row) bool { return !r.Erased && r.Messages > 0 }); at >= 0 {
@@ -241,6 +263,19 @@ func (c *Catalog) Find(id wire.Identity) *Row {
 		}
 	}
 	return nil
+}
+
+// Successor returns the session that once had this identity, or nil.
+// A session can learn its creation time late, or have it changed by a rewrite.
+func (c *Catalog) Successor(id wire.Identity) *Row {
+	if row := c.Find(id); row != nil {
+		return row
+	}
+	namesakes := slices.DeleteFunc(slices.Clone(c.byName[name{id.Agent, id.NativeID}]), func(r *Row) bool { return r.Erased })
+	if len(namesakes) != 1 {
+		return nil
+	}
+	return namesakes[0]
 }
 
 // ByKey returns the session in an index row, or nil if the catalog leaves that row out.

@@ -81,7 +81,7 @@ func TestEveryWordOfATimeBelongsToIt(t *testing.T) {
 
 func TestNotesNameNearMissesOfFilters(t *testing.T) {
 	for text, want := range map[string]string{
-		"is:waitng": "Write is:starred, is:live", "-is:stared": "Did you mean is:starred?", "agnet:codex": "Did you mean agent:codex?",
+		"is:asleep": "Write is:starred, is:live", "-is:stared": "Did you mean is:starred?", "agnet:codex": "Did you mean agent:codex?",
 		"Dir:~/src": "Did you mean dir:~/src?", "date:march": "date:2026-03", "is:sta ": "Write is:starred",
 		"is:sta": "", "is:live dir:": "", "error: TypeError:x a:b http://x std::dir": "", `"agnet:codex"`: "", "data:image/png": "",
 	} {

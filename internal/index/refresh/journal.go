@@ -15,7 +15,7 @@ func journal(t *index.Tx, before, e *index.Entry) error {
 		return journalGone(t, before)
 	case !isShown(before):
 		change.Kind = index.Created
-	case before.Identity() != e.Identity():
+	case before.Identity() != e.Identity() && !gainsDate(before, e):
 		if err := journalGone(t, before); err != nil {
 			return err
 		}
@@ -36,4 +36,9 @@ func journalGone(t *index.Tx, e *index.Entry) error {
 		return nil
 	}
 	return t.Journal(index.Change{Identity: e.Identity(), Kind: index.Gone})
+}
+
+// gainsDate reports that a session which was just starting has its first time now, and is still the same one.
+func gainsDate(before, e *index.Entry) bool {
+	return before.Created == 0 && before.NativeID == e.NativeID
 }

@@ -39,6 +39,7 @@ type progress struct {
 	First, Last int64 // message times
 	Bills       int
 	Largest     int64 // prompt
+	HandedFrom  string
 }
 
 // opening is a message as a title. One of a higher Rank makes a better title.
@@ -143,6 +144,9 @@ func (r *recorder) Add(m session.Message) {
 		p.Prompts = append(p.Prompts, at)
 	}
 	p.offer(m, at)
+	if m.IsReply() || at == 1 { // the note of an import, or a brief
+		p.HandedFrom = cmp.Or(wire.HandedFrom(m.Text), p.HandedFrom)
+	}
 	r.visit(r.detail.Header.LastCwd)
 	if m.Abandoned {
 		p.Marked = append(p.Marked, agent.Span{First: at, Last: at})
@@ -263,6 +267,9 @@ func (r *recorder) finish() (outcome, error) {
 	e.Updated = max(e.Created, cmp.Or(max(index.Millis(h.Updated), p.Last), index.Millis(j.ref.Modified)))
 	e.Undated = e.Created == 0 && h.Updated.IsZero()
 	e.Largest = p.Largest
+	e.HandedFrom = p.HandedFrom
+	e.Headless = h.Headless
+	e.HasLimits = len(h.Limits) > 0
 	e.Totals = totalsOf(h.Totals)
 	if h.LastCwd != h.Cwd {
 		e.LastCwd = h.LastCwd

@@ -98,8 +98,14 @@ func (w *Watcher) Done(work Work, took time.Duration) {
 	}
 }
 
+// IsNone reports that there is nothing to look at.
+func (w Work) IsNone() bool { return !w.All && w.Agents == nil && w.Sessions == nil }
+
 // Next waits for the next work.
-func (w *Watcher) Next(ctx context.Context) (work Work, err error) {
+func (w *Watcher) Next(ctx context.Context) (Work, error) { return w.NextBy(ctx, w.nextPoll) }
+
+// NextBy is Next, but returns at a deadline even if there is no work.
+func (w *Watcher) NextBy(ctx context.Context, deadline time.Time) (work Work, err error) {
 	var events <-chan fsnotify.Event
 	if w.notifier != nil {
 		events = w.notifier.Events
@@ -109,6 +115,9 @@ func (w *Watcher) Next(ctx context.Context) (work Work, err error) {
 		due := w.nextPoll
 		if w.waiting != nil && w.nextList.Before(due) {
 			due = w.nextList
+		}
+		if deadline.Before(due) {
+			due = deadline
 		}
 		if work.Sessions != nil || due.Before(burstEnd) {
 			due = burstEnd

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/skein-cli/skein/internal/render/present"
@@ -28,18 +29,23 @@ type Output struct {
 	ExitCode int
 }
 
+// Tap holds the output of one run.
+type Tap struct{ stdout, stderr ends }
+
+// SoFar may be called while the program runs.
+func (t *Tap) SoFar() *Output { return &Output{Stdout: t.stdout.bytes(), Stderr: t.stderr.bytes()} }
+
 // Run runs cmd, which must have a context, in a process group of its own and with no
 // terminal to ask on. When the context ends, so does the whole group.
 // An error means that the program could not be run at all.
-func Run(cmd *exec.Cmd, stdin string) (Output, error) {
+func (t *Tap) Run(cmd *exec.Cmd, stdin string) (Output, error) {
 	// Linux tells the program of its parent's death when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	var stdout, stderr ends
 	var insist *time.Timer
 	cmd.Stdin = strings.NewReader(stdin)
-	cmd.Stdout = &stdout
-	cmd.Stderr = &stderr
+	cmd.Stdout = &t.stdout
+	cmd.Stderr = &t.stderr
 	cmd.SysProcAttr = OwnGroup()
 	cmd.WaitDelay = grace
 	endWithParent(cmd.SysProcAttr)
@@ -56,13 +62,18 @@ func Run(cmd *exec.Cmd, stdin string) (Output, error) {
 		insist.Stop()
 		killGroup(cmd.Process.Pid)
 	}
-	return Output{stdout.bytes(), stderr.bytes(), present.ExitCode(cmd.ProcessState)}, nil
+	return Output{t.stdout.bytes(), t.stderr.bytes(), present.ExitCode(cmd.ProcessState)}, nil
 }
 
 // ends keeps the start and the end of a stream.
-type ends struct{ head, tail []byte }
+type ends struct {
+	mutex      sync.Mutex
+	head, tail []byte
+}
 
 func (e *ends) Write(p []byte) (int, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
 	room := min(len(p), headSize-len(e.head))
 	e.head = append(e.head, p[:room]...)
 	e.tail = append(e.tail, p[room:]...)
@@ -73,4 +84,8 @@ func (e *ends) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (e *ends) bytes() []byte { return slices.Concat(e.head, e.tail) }
+func (e *ends) bytes() []byte {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return slices.Concat(e.head, e.tail)
+}

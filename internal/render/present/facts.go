@@ -31,6 +31,8 @@ func Facts(s session.Session, home string, now time.Time) (facts []Fact) {
 	add("Created", When(s.CreatedAt, now))
 	add("Updated", When(s.UpdatedAt, now))
 	add("State", strings.Join(states(s), ", "))
+	add("Asking", s.Asking)
+	add("Runs in", Place(s))
 	add("Tags", strings.Join(s.Tags, ", "))
 	add("Messages", Exact(int64(s.MessageCount))+" in "+Plural(s.TurnCount, "turn"))
 	add("Rewound", Undone(s))
@@ -40,6 +42,8 @@ func Facts(s session.Session, home string, now time.Time) (facts []Fact) {
 		add("Subagent of", s.ParentID)
 	}
 	add("Forked from", s.ForkedFrom)
+	add("Handed from", s.HandedFrom)
+	add("Handed to", s.HandedTo)
 	if s.ContextTokens != nil && s.ContextWindow != nil && *s.ContextTokens <= *s.ContextWindow {
 		add("Context", fmt.Sprintf("%s of %s (%s)", Count(*s.ContextTokens), Count(*s.ContextWindow), Context(s)))
 	} else {
@@ -83,7 +87,7 @@ func states(s session.Session) (list []string) {
 		name string
 		set  bool
 	}{
-		{string(s.Status), s.Status != session.StatusUnknown}, {"starred", s.Starred}, {"kept", s.Kept},
+		{StateInFull(s), s.Status != session.StatusUnknown}, {"headless", s.Headless}, {"starred", s.Starred}, {"kept", s.Kept},
 		{"gone from the agent", s.Gone}, {"archived", s.Archived}, {"damaged", s.Damaged},
 	} {
 		if state.set {

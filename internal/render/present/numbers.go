@@ -2,6 +2,7 @@ package present
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -128,11 +129,34 @@ func Path(path, home string) string {
 	return strings.ReplaceAll(Safe(path), "\n", "␊")
 }
 
-// Project returns the name of the session's project, followed by that of its worktree if it lies in one elsewhere.
+// Project returns the name of the session's project, followed by that of its worktree if it lies in one.
 func Project(s session.Session) string {
 	name := project.Name(s.Project)
-	if !project.Within(s.Cwd, s.Project) && s.Cwd != "" {
-		name += "@" + project.Name(s.Cwd)
+	if tree := worktreeOf(s, name); tree != "" {
+		name += "@" + tree
 	}
 	return Line(name)
+}
+
+// worktreeOf returns what tells a worktree from the others of a project, or "".
+func worktreeOf(s session.Session, projectName string) string {
+	isInside := project.Within(s.Cwd, s.Project)
+	path := s.Cwd
+	if isInside {
+		path = path[min(len(path), len(s.Project)):]
+	}
+	folders := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
+	holder := slices.IndexFunc(folders, func(folder string) bool { return strings.HasSuffix(folder, "worktrees") })
+	isOther := func(folder string) bool { return folder != projectName }
+	if holder >= 0 {
+		if at := slices.IndexFunc(folders[holder+1:], isOther); at >= 0 {
+			return folders[holder+1+at]
+		}
+	}
+	for _, folder := range slices.Backward(folders) {
+		if isOther(folder) && !isInside {
+			return folder
+		}
+	}
+	return ""
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/skein-cli/skein/session"
 )
 
 func TestFormats(t *testing.T) {
@@ -54,6 +56,18 @@ func TestLayout(t *testing.T) {
 	} {
 		if got := Layout(columns, room, 2); !slices.Equal(got, want) {
 			t.Errorf("in %d: got %v, want %v", room, got, want)
+		}
+	}
+}
+
+func TestProjectTellsWorktreesApart(t *testing.T) {
+	for cwd, want := range map[string]string{
+		"/src/shop": "shop", "/src/shop/web": "shop", "": "shop", "/src/shop-cart": "shop@shop-cart",
+		"/src/shop/.claude/worktrees/cart/web": "shop@cart", "/src/shop/.worktrees/cart": "shop@cart",
+		"/home/.codex/worktrees/3f2a/shop": "shop@3f2a", "/home/worktrees/shop/cart": "shop@cart", "/trees/cart/shop": "shop@cart",
+	} {
+		if got := Project(session.Session{Project: "/src/shop", Cwd: cwd}); got != want {
+			t.Errorf("%s: %s, want %s", cwd, got, want)
 		}
 	}
 }

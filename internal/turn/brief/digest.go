@@ -21,6 +21,9 @@ const failureTurns = 3
 
 // Digest gathers where a session's work stands from the messages of its live branch.
 type Digest struct {
+	// Stop and Git are set for a handoff: why the session stopped, and how its working tree stands.
+	Stop, Git []string
+
 	goal, reply, summary string
 	// request is the latest prompt of substance after the goal, and aside a later one such as "ok".
 	request, aside string

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skein-cli/skein/internal/render/present"
+	"github.com/skein-cli/skein/internal/wire"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -148,8 +149,7 @@ func (h *History) note(s session.Session, d *Digest, summarise bool) string {
 	if summarise {
 		sections = append(sections, section{title: "Summary at the last compaction", text: excerpt(d.summary, h.size)})
 	}
-	heading := "\n\n[skein handed this conversation over from " + oneLine(s.Agent) + ". " +
-		"The tool calls in brackets were made there, and are only a record.]\n"
+	heading := "\n\n" + wire.HandoffMark(oneLine(s.ID)) + "The tool calls in brackets were made there, and are only a record.]\n"
 	return strings.TrimSuffix(compose(heading, sections, readMore(s), h.size/5), "\n")
 }
 

@@ -64,7 +64,10 @@ func (d *Digest) state(s session.Session) []section {
 	if len(d.pending) > 0 {
 		open = append(open, "No result recorded for "+callLine(d.pending[len(d.pending)-1]))
 	}
-	return []section{{title: "Changed files", items: files}, {title: "Failed commands", items: failed}, {title: "Open work", items: open}}
+	return []section{
+		{title: "Why it stopped", items: d.Stop}, {title: "Changed files", items: files}, {title: "Git now", items: d.Git},
+		{title: "Failed commands", items: failed}, {title: "Open work", items: open},
+	}
 }
 
 func readMore(s session.Session) string {

@@ -56,6 +56,7 @@ type handoffInput struct {
 	Body struct {
 		To      string  `json:"to" minLength:"1" doc:"The agent that takes over."`
 		Cwd     string  `json:"cwd,omitempty"`
+		Message string  `json:"message,omitempty" doc:"A prompt for the new session to answer."`
 		Tokens  int     `json:"tokens,omitempty" minimum:"0" maximum:"2147483647" doc:"0 means 40,000."`
 		Yolo    bool    `json:"yolo,omitempty"`
 		Timeout float64 `json:"timeout_seconds,omitempty" minimum:"0" maximum:"1000000"`
@@ -111,6 +112,7 @@ func (r *routes) addActing() {
 			b := in.Body
 			return c.Handoff(ctx, in.ID, skein.HandoffOptions{
 				To: b.To, Cwd: b.Cwd, Tokens: b.Tokens, AutoApprove: b.Yolo, Timeout: seconds(b.Timeout), Preview: true, DryRun: b.DryRun,
+				Prompt: b.Message,
 			})
 		})
 	acts(r, operation("GET /sessions/{id}/deletion", "plan-delete", "Say what deleting a session would do"), planDelete)

@@ -63,6 +63,10 @@ func (r *routes) addFinding() {
 		func(ctx context.Context, c *skein.Client, in *ListInput) (*skein.SessionList, error) {
 			return c.List(ctx, in.options())
 		})
+	reads(r, operation("GET /status", "status", "List the running sessions, with the agents' limits"),
+		func(ctx context.Context, c *skein.Client, in *Choice) (*skein.Status, error) {
+			return c.Status(ctx, skein.StatusOptions{Query: in.Query, Agents: list[string](in.Agents)})
+		})
 	reads(r, operation("GET /search", "search", "Find sessions, with the messages that match"),
 		func(ctx context.Context, c *skein.Client, in *searchInput) (*skein.SessionList, error) {
 			if strings.TrimSpace(in.Query) == "" {
