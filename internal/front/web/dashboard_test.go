@@ -140,3 +140,13 @@ func TestLongRankingsSayWhatTheyLeaveOut(t *testing.T) {
 	has(t, s.call("GET /dashboard"), "3 more", "have no known price", `aria-sort="descending"><a href="/dashboard?rank=tokens`)
 	equal(t, "all of them", strings.Count(s.call("GET /dashboard?all=projects").body, `data-id="/src/p`), 11)
 }
+
+func TestSessionOfOnlySubagentsIsNotCalledErased(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Session("blank").Subagent("warmup").Prompt("Warm up").Reply("Ready.")
+	s := serve(t, h.Client(), web.Options{})
+	has(t, s.call("GET /dashboard/sessions?model=claude-sonnet-4-5"), `href="/sessions/claude:blank"`, ">1 session<", "!erased")
+	has(t, s.call("GET /dashboard"), "1 active day")
+	has(t, s.call("GET /sessions/blank"), "Warm up")
+}

@@ -122,6 +122,8 @@ func TestBrowserPagesThroughALongSession(t *testing.T) {
 	b.click(".title")
 	b.await(`[$(".current").id, seen("#m1199 mark"), all("[id^=m]").length < 400,
 		all("#outline a").length, texts("#outline [aria-current]")]`, "m1199,true,true,500,Question 300")
+	equal(t, "turns that their group cuts off", b.value(`all(".turns > *").flatMap((group) =>
+		[...group.children].filter((turn) => top(turn) + 20 > group.getBoundingClientRect().bottom)).length`), 0)
 
 	// Growing upwards leaves what is being read where it is.
 	b.value(`(window.first = $("#messages article"), scrollTo(0, 0), window.place = first.getBoundingClientRect().top)`)

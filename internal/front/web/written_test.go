@@ -64,6 +64,12 @@ func TestBrowserCopiesWholeBlocksAndSignedDiffs(t *testing.T) {
 	b.await(`copied`, "first")
 	b.press("c")
 	b.await(`copied`, patch)
+
+	// On plain HTTP, a page has no navigator.clipboard.
+	b.value(`(delete Navigator.prototype.clipboard, window.copied = "",
+		addEventListener("copy", (event) => { window.copied = event.clipboardData.getData("text/plain") }))`)
+	b.click("#m6 .corner:has(+ .diff) .copy")
+	b.await(`copied`, patch)
 }
 
 func TestBrowserLeadsFromAChangedFileToItsSessions(t *testing.T) {

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -76,7 +77,25 @@ func takeCensus(r *request) (*census, error) {
 	for i, s := range list.Sessions {
 		c.sessions[s.ID] = &list.Sessions[i]
 	}
-	return c, nil
+	return c, c.addEmptyParents(list.Sessions)
+}
+
+// addEmptyParents adds the sessions that lists leave out for having no messages, but whose subagents made calls.
+func (c *census) addEmptyParents(listed []session.Session) error {
+	for _, s := range listed {
+		if s.ParentID == "" || c.sessions[s.ParentID] != nil {
+			continue
+		}
+		parent, err := c.r.view.Get(c.r.Context(), s.ParentID)
+		if known, ok := errors.AsType[*skein.Error](err); ok && known.Code == skein.CodeNotFound {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		c.sessions[s.ParentID] = &parent.Session
+	}
+	return nil
 }
 
 // figures returns those of a scope's days, by its grouping's keys. With no grouping there is one, under "".
@@ -137,7 +156,8 @@ func (c *census) billed(s scope) (map[string]*figure, error) {
 // keyOf returns the figure that a session belongs to by its last message. Some agents record no calls at all.
 func (s scope) keyOf(member *session.Session, zone *time.Location) (key string, belongs bool) {
 	day := member.UpdatedAt.In(zone).Format(time.DateOnly)
-	belongs = member.ParentID == "" && day >= s.since && day <= cmp.Or(s.until, day)
+	isBlank := member.MessageCount == 0 && member.Title == ""
+	belongs = member.ParentID == "" && !isBlank && day >= s.since && day <= cmp.Or(s.until, day)
 	switch s.by {
 	case skein.ByDay:
 		return day, belongs

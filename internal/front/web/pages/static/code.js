@@ -2,6 +2,9 @@
 
 import { copy, findAll, make, report, request } from "./dom.js";
 
+/** What an edit's tool says of its success. */
+const receipt = ".diff ~ .result:not(.failed) pre";
+
 /** @param {HTMLElement} block */
 async function copyBlock(block) {
   const whole = block.nextElementSibling;
@@ -22,9 +25,10 @@ async function copyBlock(block) {
  */
 export function offerCopies(part) {
   for (const block of findAll("pre", part)) {
+    block.tabIndex = 0; // so that keys can scroll it
+    if (block.matches(receipt)) continue;
     const button = make("button", { className: "copy", type: "button", ariaLabel: "Copy", onclick: () => copyBlock(block).catch(report) });
     block.before(make("div", { className: "corner" }, button));
-    block.tabIndex = 0; // so that keys can scroll it
   }
 }
 

@@ -145,17 +145,27 @@ export function report(error) {
 }
 
 /**
- * Copies text, or offers it to be copied where a page may not: on plain HTTP beyond loopback.
+ * Is the only way to the clipboard on plain HTTP beyond loopback.
+ * @param {string} text
+ */
+function copyByCommand(text) {
+  const fill = (/** @type {ClipboardEvent} */ event) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill);
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+  return copied;
+}
+
+/**
  * @param {string} text
  * @param {string} what
  */
 export async function copy(text, what) {
-  try {
-    await navigator.clipboard.writeText(text);
-    toast(`Copied the ${what}`);
-  } catch {
-    prompt(`Copy the ${what}:`, text);
-  }
+  const copied = navigator.clipboard ? await navigator.clipboard.writeText(text).then(() => true, () => false) : copyByCommand(text);
+  toast(copied ? `Copied the ${what}` : `The browser did not let the page copy the ${what}`);
 }
 
 /**
