@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/skein-cli/skein/internal/dev/chromium"
 )
 
 const (
@@ -113,7 +115,7 @@ func newSandbox(scratch string) (*sandbox, error) {
 	}
 	system := []string{
 		"/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/hosts",
-		"/etc/ld.so.cache", "/etc/ssl/certs", nodeBin, nodeBin + "/../lib",
+		"/etc/ld.so.cache", "/etc/ssl/certs", "/etc/chromium.d", "/etc/fonts", nodeBin, nodeBin + "/../lib",
 	}
 	for _, path := range system {
 		box.mounts = append(box.mounts, "--ro-bind-try", filepath.Clean(path), filepath.Clean(path))
@@ -126,6 +128,7 @@ func (s *sandbox) command(options []string, argv ...string) *exec.Cmd {
 		[]string{"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--die-with-parent", "--chdir", "/tmp"},
 		s.mounts, options, argv)...)
 	cmd.Env = []string{"HOME=/tmp", "PATH=" + strings.Join(s.path, ":"), chooseVariable + "=" + os.Getenv(chooseVariable)}
+	cmd.Env = append(cmd.Env, chromium.Required+"="+os.Getenv(chromium.Required))
 	return cmd
 }
 

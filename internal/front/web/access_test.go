@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -10,17 +9,18 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/skein-cli/skein/internal/dev/chromium"
 	"github.com/skein-cli/skein/internal/dev/testhome"
 	"github.com/skein-cli/skein/internal/front/web"
 )
 
 func axeSource(t *testing.T) string {
 	source, err := os.ReadFile("node_modules/axe-core/axe.min.js")
-	if err != nil && os.Getenv("SKEIN_TEST_BROWSER") == "" {
+	if err != nil && os.Getenv(chromium.Required) == "" {
 		t.Skip("axe is not installed; run .ci/web")
 	}
 	if err != nil {
-		t.Fatal("SKEIN_TEST_BROWSER is set, but axe is not installed; run .ci/web")
+		t.Fatal(chromium.Required + " is set, but axe is not installed; run .ci/web")
 	}
 	return string(source)
 }
@@ -46,7 +46,9 @@ func TestBrowserPagesPassAxe(t *testing.T) {
 	h, race := shop(t)
 	race.Now = time.Now().Add(-time.Hour)
 	everyKind(race)
-	h.Write(".claude/sessions/1.json", fmt.Sprintf(`{"pid":%d,"sessionId":"cart","status":"busy"}`, os.Getpid()))
+	race.Mark("busy", "")
+	h.Session("done").Prompt("Tidy up").Reply("Done.").Mark("idle", "")
+	h.Session("asking").Prompt("Deploy").Call("Bash", map[string]any{"command": "deploy"}).Mark("waiting", "permission prompt")
 	s := serve(t, h.Client(), web.Options{})
 	b := launch(t, s.URL())
 	examine := func(what string) {
@@ -56,7 +58,9 @@ func TestBrowserPagesPassAxe(t *testing.T) {
 			check(t, err)
 		}
 		for _, theme := range []string{"light", "dark"} {
-			if found := b.value(`(document.documentElement.dataset.theme = "` + theme + `", ` + violations + `)`); found != "" {
+			b.value(`document.documentElement.dataset.theme = "` + theme + `"`)
+			b.await(`(await frames(), document.getAnimations().length)`, 0) // what is fading in has little contrast
+			if found := b.value(violations); found != "" {
 				t.Errorf("%s, %s:\n%s", what, theme, found)
 			}
 		}
@@ -65,7 +69,7 @@ func TestBrowserPagesPassAxe(t *testing.T) {
 	examine("signing in")
 	b.expectRefusals(1, "401")
 	b.open(strings.TrimPrefix(s.LoginURL(), s.URL()))
-	for _, path := range []string{"/", "/?q=token+zebra", "/?q=token&is=starred", "/dashboard", "/dashboard/sessions", "/nowhere"} {
+	for _, path := range []string{"/", "/?q=token+zebra", "/?q=token&is=starred", "/live", "/dashboard", "/dashboard/sessions", "/nowhere"} {
 		b.open(path)
 		examine(path)
 	}

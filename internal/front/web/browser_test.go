@@ -3,8 +3,6 @@ package web_test
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +13,8 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+
+	"github.com/skein-cli/skein/internal/dev/chromium"
 )
 
 // browser is a headless Chromium that has followed a site's login link.
@@ -29,19 +29,6 @@ type browser struct {
 	expected []string
 }
 
-func findBrowser(t testing.TB) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("SKEIN_TEST_BROWSER") != "" {
-		t.Fatal("SKEIN_TEST_BROWSER is set, but there is no chromium on PATH")
-	}
-	t.Skip("there is no chromium on PATH")
-	return ""
-}
-
 func browse(t testing.TB, s *site) *browser {
 	b := launch(t, s.URL())
 	b.open(strings.TrimPrefix(s.LoginURL(), s.URL()))
@@ -49,27 +36,10 @@ func browse(t testing.TB, s *site) *browser {
 }
 
 func launch(t testing.TB, base string) *browser {
-	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(findBrowser(t)), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.WindowSize(1280, 800),
-		chromedp.NoInheritEnv, chromedp.Env("HOME="+t.TempDir(), "PATH="+os.Getenv("PATH")), chromedp.StartTimeout(patience),
-	}
-	for _, flag := range []string{
-		"disable-quic", "disable-background-networking", "disable-component-update", "disable-sync", "disable-dev-shm-usage",
-	} {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	b := &browser{t: t, ctx: ctx, base: base}
-	t.Cleanup(func() {
-		closeTab()
-		stop()
-		equal(t, "the browser's problems", b.takeProblems(), "[]")
-	})
-	check(t, chromedp.Do(ctx))
+	b := &browser{t: t, base: base}
+	t.Cleanup(func() { equal(t, "the browser's problems", b.takeProblems(), "[]") })
+	ctx := chromium.Start(t)
+	b.ctx = ctx
 	console := chromedp.Console(ctx)
 	requests := chromedp.Events(ctx, network.RequestWillBeSent)
 	go func() {

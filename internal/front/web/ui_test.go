@@ -234,6 +234,9 @@ func TestBrowserShowsHostileTextAsText(t *testing.T) {
 	harmless(".legend")
 	b.click("#models tbody a")
 	harmless("h1")
+	log.Call("Bash", map[string]any{"command": attack}).Mark("waiting", "permission prompt")
+	b.open("/live")
+	harmless(".asking")
 
 	// Should escaping ever fail, the policy still runs nothing.
 	b.value(`document.body.insertAdjacentHTML("beforeend", '<svg><animate onbegin="window.hacked=1" attributeName="x" dur="1s"/></svg>')`)
@@ -261,9 +264,10 @@ func TestBrowserFitsAPhoneAndSwitchesColours(t *testing.T) {
 	wide := strings.Repeat("unbroken", 60)
 	race.Cwd, race.Branch = "/"+wide, wide
 	race.Title(wide).Prompt(wide).Run(wide, wide).Reply("| " + wide + " | b |\n|---|---|\n| 1 | 2 |\n\n```\n" + wide + "\n```")
+	race.Call("Bash", map[string]any{"command": wide}).Mark("waiting", "permission prompt")
 	b := browse(t, serve(t, h.Client(), web.Options{}))
 	b.do(chromedp.EmulateViewport(360, 700))
-	for _, path := range []string{"/", "/?q=unbroken", "/sessions/race?at=11", "/dashboard", "/dashboard/sessions?project=/" + wide} {
+	for _, path := range []string{"/", "/?q=unbroken", "/sessions/race?at=11", "/live", "/dashboard", "/dashboard/sessions?project=/" + wide} {
 		b.open(path)
 		equal(t, path+" overflows by", b.value(`document.documentElement.scrollWidth - document.documentElement.clientWidth`), 0)
 	}

@@ -9,13 +9,9 @@ import (
 	"time"
 
 	"github.com/skein-cli/skein"
-	"github.com/skein-cli/skein/session"
 )
 
-const (
-	heatWeeks   = 53
-	runningRows = 20
-)
+const heatWeeks = 53
 
 // span is a stretch of time up to today, and what one bar of its charts stands for.
 type span struct {
@@ -48,7 +44,8 @@ type dashboard struct {
 	Legend   []series
 	Calendar calendar
 	Rankings []ranking
-	Running  []session.Session
+	// Running is nil on the hub.
+	Running *board
 }
 
 // With returns the page's address with one parameter changed.
@@ -79,8 +76,10 @@ func (p *pages) dashboard(r *request) error {
 	if err := p.addFigures(r, d); err != nil {
 		return err
 	}
-	if d.Running, err = runningNow(r); err != nil {
-		return err
+	if d.HasBoard {
+		if d.Running, err = boardOf(r); err != nil {
+			return err
+		}
 	}
 	return p.render(r, "dashboard", d)
 }
@@ -140,20 +139,4 @@ func (d *dashboard) usageOverTime(r *request) (*skein.UsageReport, error) {
 		return d.usage(r, skein.ByWeek)
 	}
 	return usage, nil
-}
-
-func runningNow(r *request) ([]session.Session, error) {
-	list, err := r.view.List(r.Context(), skein.ListOptions{Query: "is:live", Limit: runningRows})
-	if err != nil {
-		return nil, err
-	}
-	return list.Sessions, nil
-}
-
-func (p *pages) running(r *request) error {
-	sessions, err := runningNow(r)
-	if err != nil {
-		return err
-	}
-	return p.render(r, "running", sessions)
 }

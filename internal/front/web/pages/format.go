@@ -28,6 +28,8 @@ func (p *pages) functions(z *zone) template.FuncMap {
 		"spent": spent, "sentence": sentence,
 		"line": present.Line, "cost": present.Cost, "plural": present.Plural, "project": present.Project,
 		"speaker": present.Speaker, "tokens": present.Tokens, "count": present.Count,
+		"state": present.State, "stateInFull": present.StateInFull, "pane": present.Pane, "context": present.Context, "attach": attachCommand,
+		"waited":  func(since time.Time) string { return waited(since, z.now()) },
 		"exact":   func(n int) string { return present.Exact(int64(n)) },
 		"path":    func(path string) string { return present.Path(path, p.home) },
 		"ago":     func(t time.Time) string { return ago(t, z.now()) },
@@ -110,6 +112,14 @@ func ago(t, now time.Time) string {
 		return t.Format("Jan 2")
 	}
 	return t.Format("Jan 2, 2006")
+}
+
+// waited has no seconds, which a page would not keep up with.
+func waited(since, now time.Time) string {
+	if now.Sub(since) < time.Minute {
+		return "just now"
+	}
+	return "for " + present.Age(since, now)
 }
 
 func spent(s skein.Spending) string {

@@ -36,9 +36,12 @@ func fixedMenus() []menu {
 			Choices: []choice{{"", "All text"}, {"title", "Titles"}, {"prompt", "Prompts"}, {"reply", "Replies"}, {"tool", "Tool calls"}},
 		},
 		{
-			Key:     "is",
-			Label:   "State",
-			Choices: []choice{{"", "Any state"}, {"live", "Running"}, {"starred", "Starred"}, {"kept", "Kept"}, {"subagent", "Subagents"}},
+			Key:   "is",
+			Label: "State",
+			Choices: []choice{
+				{"", "Any state"}, {"live", "Running"}, {"waiting", "Waiting"}, {"working", "Working"}, {"starred", "Starred"}, {"kept", "Kept"},
+				{"headless", "Scripted"}, {"subagent", "Subagents"},
+			},
 		},
 		{Key: "match", Label: "Words", Choices: []choice{{"", "Some words"}, {"all", "Every word"}}},
 		{

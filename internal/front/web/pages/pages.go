@@ -42,12 +42,13 @@ func New(index *live.Index, home string) http.Handler {
 		"GET /sessions/{id}/hit":          nextHit,
 		"GET /dashboard/sessions":         p.behindFigure,
 		"GET /dashboard":                  p.dashboard,
-		"GET /running":                    p.running,
+		"GET /live":                       p.board,
 		"/":                               notFound,
 	} {
 		mux.Handle(route, p.serve(handle))
 	}
 	mux.HandleFunc("GET /changes", p.changes)
+	mux.Handle("GET /running", http.RedirectHandler("/live", http.StatusSeeOther))
 	mux.Handle("GET /static/", p.assets)
 	return mux
 }
@@ -108,12 +109,14 @@ type frame struct {
 	Page, Title, Theme string
 	// Follows reports that the page can wait for changes.
 	Follows bool
+	// HasBoard is false on the hub, which does not know what is running.
+	HasBoard bool
 	// Offset is that of the page's times from UTC, in seconds.
 	Offset int
 }
 
 func (p *pages) frame(r *request, page, title string) frame {
-	f := frame{Page: page, Title: title, Follows: !p.index.Frozen()}
+	f := frame{Page: page, Title: title, Follows: !p.index.Frozen(), HasBoard: !p.index.Client().OnHub()}
 	_, f.Offset = r.now().Zone()
 	if theme, err := r.Cookie("skein_theme"); err == nil && (theme.Value == "light" || theme.Value == "dark") {
 		f.Theme = theme.Value

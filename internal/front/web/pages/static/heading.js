@@ -1,6 +1,6 @@
 // A transcript's heading: the resume command, its menus, and the name, tags and star.
 
-import { copy, fetchPart, find, findAll, make, report, request, ServerError } from "./dom.js";
+import { fetchPart, find, findAll, make, report, request, ServerError } from "./dom.js";
 import { bind } from "./keys.js";
 import { morph } from "./morph.js";
 
@@ -21,7 +21,6 @@ export class Heading {
     document.addEventListener("click", (event) => {
       if (!(event.target instanceof Element)) return;
       const button = event.target.closest("#heading button");
-      if (button?.id === "resume") copy(button.getAttribute("data-command") ?? "", "resume command");
       if (button?.id === "label") this.#edit();
       if (button?.id === "star") this.#star(button.ariaPressed !== "true").catch(report);
       if (!event.target.closest(".menu")) this.#closeMenus();
@@ -37,6 +36,7 @@ export class Heading {
       this.#save().catch((error) => this.problem.replaceChildren(error.message));
     });
     bind(["r"], "Copy the resume command", () => document.getElementById("resume")?.click());
+    bind(["a"], "Copy the command that goes to its tmux pane", () => document.getElementById("attach")?.click());
     bind(["s"], "Star", () => document.getElementById("star")?.click());
     bind(["#"], "Name and tags", () => document.getElementById("label")?.click());
   }

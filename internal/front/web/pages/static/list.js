@@ -171,7 +171,7 @@ export class List {
   }
 }
 
-/** Starts the list of the sessions behind a figure of the dashboard. */
-export function startFigure() {
+/** Starts a list whose query is the page's address. */
+export function startList() {
   return new List(location.pathname, () => new URLSearchParams(location.search)).start(() => undefined);
 }

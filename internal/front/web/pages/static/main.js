@@ -1,9 +1,10 @@
 // What every page does, and the start of each page's own script.
 
+import { startBoard } from "./board.js";
 import { startDashboard } from "./dashboard.js";
-import { find } from "./dom.js";
+import { copy, find } from "./dom.js";
 import { bind, showHelp } from "./keys.js";
-import { startFigure } from "./list.js";
+import { startList } from "./list.js";
 import { startReader } from "./reader.js";
 import { startSearch } from "./search.js";
 
@@ -32,13 +33,19 @@ function followTimeZone() {
 followTimeZone();
 const page = document.body.dataset.page ?? "";
 /** @type {Record<string, () => unknown>} */
-const starts = { search: startSearch, transcript: startReader, dashboard: startDashboard, figure: startFigure };
+const starts = { search: startSearch, transcript: startReader, dashboard: startDashboard, figure: startList, board: startBoard };
 if (page !== "search") bind(["/"], "Search", () => location.assign("/"));
 const started = starts[page]?.();
 
+if (document.getElementById("to-board")) bind(["b"], "Live board", () => location.assign("/live"));
 bind(["d"], "Dashboard", () => location.assign("/dashboard"));
 bind(["t"], "Light or dark", switchTheme);
 bind(["?"], "This help", showHelp);
+// Buttons come and go as sessions change, so they cannot hold the listener.
+document.addEventListener("click", (event) => {
+  const command = event.target instanceof Element && event.target.closest("button[data-command]")?.getAttribute("data-command");
+  if (command) copy(command, "command");
+});
 find("#theme", HTMLElement).addEventListener("click", switchTheme);
 find("#show-help", HTMLElement).addEventListener("click", showHelp);
 // Without the cookie, the server answers with the form that signs in and leads back here.
