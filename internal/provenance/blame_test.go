@@ -112,6 +112,25 @@ var cases = map[string]func(s *shop){
 		s.Write("pay.go", text(load, total, tax, discount, charge, notify))
 		s.want("pay.go", "- - a b - c")
 	},
+	"a partial and a shallow clone": func(s *shop) {
+		s.session("a").edit("pay.go", total, text(total, tax))
+		s.Write("pay.go", text(load, total, tax, charge))
+		s.Write("old.txt", text(discount))
+		s.commit("Tax")
+		s.session("b").create("mail.go", notify)
+		s.Write("mail.go", text(notify))
+		s.Write("pay.go", text(load, total, tax, discount, charge))
+		s.Git("rm", "old.txt")
+		s.commit("Notify")
+		s.Git("config", "uploadpack.allowFilter", "true")
+		for name, option := range map[string]string{"../partial": "--filter=blob:none", "../shallow": "--depth=1"} {
+			s.Git("clone", option, "file://"+s.Dir, name)
+			s.Git("remote", "add", "origin", "file://"+s.Dir)
+			s.want(name+"/pay.go", "- - a - -")
+			s.want(name+"/mail.go", "b")
+			s.Git("remote", "remove", "origin")
+		}
+	},
 	"a merged branch": func(s *shop) {
 		s.Git("checkout", "-b", "notify")
 		s.session("a").edit("pay.go", charge, text(charge, notify))

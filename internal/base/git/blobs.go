@@ -4,12 +4,30 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
 // Blobs returns the contents of blobs, by name. It leaves out those over
 // a size, those that a partial clone lacks, and the rest once a budget is spent.
 func (r *Repository) Blobs(names []string, size, budget int) (map[string][]byte, error) {
+	blobs, err := r.blobs(names, size, budget)
+	if err == nil {
+		return blobs, nil
+	}
+	// Some versions of git give up at a blob that they may not fetch.
+	present, err := r.run("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
+	if err != nil {
+		return nil, err
+	}
+	isPresent := map[string]bool{}
+	for name := range strings.FieldsSeq(present) {
+		isPresent[name] = true
+	}
+	return r.blobs(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isPresent[name] }), size, budget)
+}
+
+func (r *Repository) blobs(names []string, size, budget int) (map[string][]byte, error) {
 	blobs := map[string][]byte{}
 	if len(names) == 0 {
 		return blobs, nil

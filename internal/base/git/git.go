@@ -6,6 +6,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -93,11 +94,12 @@ func (r *Repository) failure(cmd *exec.Cmd, err error) error {
 	if err == nil || r.ctx.Err() != nil {
 		return r.ctx.Err()
 	}
-	said, _, _ := strings.Cut(strings.TrimSpace(fmt.Sprint(cmd.Stderr)), "\n")
-	if said == "" {
-		said = err.Error()
+	said := fmt.Sprint(cmd.Stderr)
+	if _, cause, ok := strings.Cut(said, "fatal: "); ok {
+		said = cause
 	}
-	return fault.New(fault.Failed, fmt.Sprintf("git cannot read %s: %s", r.Top, strings.TrimPrefix(said, "fatal: ")), "")
+	said, _, _ = strings.Cut(strings.TrimSpace(said), "\n")
+	return fault.New(fault.Failed, fmt.Sprintf("git cannot read %s: %s", r.Top, cmp.Or(said, err.Error())), "")
 }
 
 // Resolve returns the hash of the commit that a name stands for, or "" if there is none.

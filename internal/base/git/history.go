@@ -55,10 +55,15 @@ func (r *Repository) Between(from, to time.Time, limit int) ([]Commit, error) {
 }
 
 func (r *Repository) log(args ...string) (commits []Commit, err error) {
-	out, err := r.run(append([]string{
+	options := []string{
 		"-c", "log.follow=false", "log", "--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-color", "--no-notes",
-		"--encoding=UTF-8", "--root", "--raw", "--no-abbrev", "--find-renames", "--ignore-submodules", "-z", "--format=%H %at %ct %s",
-	}, args...)...)
+		"--encoding=UTF-8", "--root", "--raw", "--no-abbrev", "--ignore-submodules", "-z", "--format=%H %at %ct %s",
+	}
+	out, err := r.run(slices.Concat(options, []string{"--find-renames"}, args)...)
+	if err != nil {
+		// A partial clone lacks the blobs to compare, and a file that was renamed as it is needs none.
+		out, err = r.run(slices.Concat(options, []string{"--find-renames=100%"}, args)...)
+	}
 	for fields := strings.Split(out, "\x00"); len(fields) > 1; {
 		line := strings.TrimPrefix(fields[0], "\n")
 		fields = fields[1:]

@@ -130,6 +130,9 @@ func (f *Finder) writersOf(t *tree, c git.Commit, change git.Change) (rows []*ca
 	if err != nil || len(versions) == 0 {
 		return nil, err
 	}
+	if v := versions[len(versions)-1]; v.blob != change.After || v.parent != change.Before {
+		return nil, nil // without both sides, the commit's own lines are not known
+	}
 	last, err := f.follow(t, versions)
 	if last == nil {
 		return nil, err

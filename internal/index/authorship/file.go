@@ -147,11 +147,25 @@ func versionsOf(repository *git.Repository, tip, name string) (versions []*versi
 	}
 	slices.Reverse(blobs)
 	contents, err := repository.Blobs(blobs, maxFile, maxHistory)
-	for k, v := range versions {
-		v.lines, _ = linesOf(contents[v.blob]) // while it was binary it had none
-		v.opaque = k > 0 && contents[versions[k-1].blob] == nil
+	return withContents(versions, contents), err
+}
+
+// withContents gives versions their lines. One that cannot be had, as in a partial clone, is squashed into the next.
+func withContents(all []*version, contents map[string][]byte) (versions []*version) {
+	parents := map[string]string{} // of those that are left out
+	for _, v := range all {
+		if parent, ok := parents[v.parent]; ok {
+			v.parent = parent
+		}
+		content, ok := contents[v.blob]
+		if !ok {
+			parents[v.blob] = v.parent
+			continue
+		}
+		v.lines, _ = linesOf(content) // while it was binary it had none
+		versions = append(versions, v)
 	}
-	return versions, err
+	return versions
 }
 
 func versionOf(c git.Commit, change git.Change) *version {

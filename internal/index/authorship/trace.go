@@ -17,8 +17,6 @@ type version struct {
 	// authored and committed are Unix milliseconds, rounded up. They differ once a commit is amended or rebased.
 	authored, committed int64
 	lines               []string
-	// opaque marks a version whose past is not known, so that nothing in it can be told to be new.
-	opaque bool
 }
 
 // uncommitted is the time of the file as it is now.
@@ -74,7 +72,7 @@ func follow(f *forms, versions []*version, edits []*edit) (last *state) {
 			next = f.text(versions[k+1].lines)
 		}
 		t.inherit(last)
-		if !v.opaque && slices.Contains(last.fresh, true) {
+		if slices.Contains(last.fresh, true) {
 			t.settle(last, next)
 		}
 		last.parents = nil
