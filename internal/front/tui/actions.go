@@ -17,7 +17,8 @@ const (
 	inList scope = 1 << iota
 	inReader
 	inPage
-	everywhere = inList | inReader | inPage
+	inBlame
+	everywhere = inList | inReader | inPage | inBlame
 )
 
 // need is what an action cannot run without.
@@ -126,6 +127,10 @@ func findActions() []*action {
 			name: "describe", help: "describe the session", keys: "d", hint: "describe", in: inList | inReader,
 			needs: aSession, run: (*ui).describe,
 		},
+		&action{
+			name: "blame", help: "blame a changed file", keys: "b", in: inList | inReader | inPage, needs: aSession,
+			run: (*ui).askToBlame,
+		},
 		&action{name: "statistics", help: "statistics", keys: "S", in: inList, run: (*ui).statistics},
 	)...)
 }
@@ -137,6 +142,10 @@ func readActions() []*action {
 		&action{
 			name: "read", help: "read the transcript", keys: "right l ctrl+o", hint: "read", in: inList,
 			needs: currentRows, run: func(u *ui) { u.browser.open() },
+		},
+		&action{
+			name: "read_edit", help: "read a blamed line's edit", keys: "right l ctrl+o", hint: "read", in: inBlame,
+			needs: aSession, run: func(u *ui) { u.top().(*blamed).read() },
 		},
 		&action{
 			name: "next_match", help: "next match", keys: "n", hint: "match", in: inList | inReader, needs: currentRows,

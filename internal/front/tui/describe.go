@@ -51,7 +51,7 @@ func (u *ui) description(info *skein.SessionInfo, course *skein.SessionStats, wi
 		lines = slices.Concat(lines, []draw.Line{nil}, toolTable(course.Tools, min(width, statsColumn)))
 	}
 	if len(course.FilesChanged) > 0 {
-		lines = append(lines, nil, heading("Files changed"))
+		lines = append(lines, nil, heading("Files changed").Add(draw.Dim, "  "+u.keyOf("blame")+" shows who wrote their lines"))
 	}
 	for _, file := range course.FilesChanged {
 		lines = append(lines, draw.Text(draw.Blue, present.Path(file, u.Home)).ClipLeft(width))

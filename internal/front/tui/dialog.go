@@ -65,7 +65,7 @@ func (d *dialog) takesText() bool { return d.submit != nil || d.pick != nil }
 
 func (d *dialog) offered() []string {
 	return slices.DeleteFunc(slices.Clone(d.choices), func(choice string) bool {
-		return !strings.Contains(choice, strings.ToLower(d.field.text()))
+		return !strings.Contains(strings.ToLower(choice), strings.ToLower(d.field.text()))
 	})
 }
 

@@ -135,7 +135,7 @@ func queryHelp() []draw.Line {
 	for line := range strings.SplitSeq(`words +required "a phrase"
 -excluded prefix*
 agent: project: dir: branch: model:
-tag: file: date:<7d date:2026-03
+tag: file: commit: date:<7d
 is:live|waiting|working|headless
 is:starred|kept|subagent
 in:title|prompt|reply|tool

@@ -135,7 +135,7 @@ func (t *transcript) seek(to goal, direction int) {
 // bestMatch returns the message that made a session a result, which may be a subagent's. It runs in the background.
 func (u *ui) bestMatch(ctx context.Context, s source) (id string, index int) {
 	if s.words == "" {
-		return s.id, atEnd
+		return s.id, cmp.Or(s.at, atEnd)
 	}
 	if len(s.matches) > 0 {
 		return s.matches[0].SessionID, s.matches[0].Index

@@ -20,6 +20,8 @@ type source struct {
 	hasSubagents bool
 	// matches are known if the search read the session.
 	matches []session.Match
+	// at, if set, is the message to open at.
+	at int
 }
 
 // spot is a line of a transcript. It outlives the window of messages that it was found in.
@@ -92,7 +94,7 @@ func (t *transcript) open(s source) {
 		return t.ui.readWindow(ctx, id, index, reach, find)
 	}, func(w window, err error) {
 		t.find = find
-		t.toggled = map[int]bool{}
+		t.toggled = map[int]bool{s.at: true}
 		t.focus = spot{}
 		t.following = w.around == atEnd
 		t.receive(w, err)

@@ -271,12 +271,12 @@ func (g *gathering) inOrder(f *forms, versions []*version) []*edit {
 // withoutCopies leaves a call to the oldest session that has it. The index tells a fork's copied history only where that was billed.
 func withoutCopies(edits []*edit) []*edit {
 	type call struct {
-		id string
-		at int64
+		id, text string
+		at       int64
 	}
 	makers := map[call]*catalog.Row{}
 	return slices.DeleteFunc(edits, func(e *edit) bool {
-		c := call{e.call, e.earliest}
+		c := call{e.call, strings.Join(e.New, "\n"), e.earliest}
 		if makers[c] == nil {
 			makers[c] = e.Row
 		}

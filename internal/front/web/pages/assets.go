@@ -38,7 +38,7 @@ type assets struct {
 }
 
 func newAssets() *assets {
-	a := &assets{files: map[string][]byte{"skein.css": styles("frame", "search", "reader", "dashboard", "board")}}
+	a := &assets{files: map[string][]byte{"skein.css": styles("frame", "search", "reader", "dashboard", "board", "blame")}}
 	all := slices.Clone(a.files["skein.css"])
 	entries, _ := staticFiles.ReadDir("static") // they are embedded
 	for _, e := range entries {

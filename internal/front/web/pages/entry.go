@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/front/envelope"
 	"github.com/skein-cli/skein/internal/front/web/api"
 	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/internal/render/markup"
@@ -43,7 +44,8 @@ type entry struct {
 	Results []*entry
 }
 
-type fileLink struct{ Name, Link string }
+// fileLink has a Blame if the file is still there.
+type fileLink struct{ Name, Link, Blame string }
 
 // Failed reports that the entry, or a result of it, is an error.
 func (e *entry) Failed() bool {
@@ -120,7 +122,11 @@ func linkToFile(s session.Session, file string) fileLink {
 	if !isAbsolute && s.Project != "" {
 		values.Set("project", filterValue(s.Project))
 	}
-	return fileLink{present.ClipLeft(present.Line(name), 60), withQuery("/", values)}
+	l := fileLink{Name: present.ClipLeft(present.Line(name), 60), Link: withQuery("/", values)}
+	if now := envelope.FileNow(s, file); now != "" {
+		l.Blame = linkToBlame(now, 0)
+	}
+	return l
 }
 
 func (p *pages) label(g reading, e *entry) string {

@@ -34,6 +34,7 @@ func (p *pages) functions(z *zone) template.FuncMap {
 		"path":    func(path string) string { return present.Path(path, p.home) },
 		"ago":     func(t time.Time) string { return ago(t, z.now()) },
 		"clock":   func(t time.Time) string { return t.In(z.location).Format("Jan 2, 15:04") },
+		"day":     func(t time.Time) string { return t.In(z.location).Format(time.DateOnly) },
 		"instant": func(t time.Time) string { return t.In(z.location).Format("2006-01-02 15:04:05 MST") },
 		"apiLink": func(id string) string { return api.Prefix + link(id) },
 	}

@@ -43,6 +43,7 @@ func New(index *live.Index, home string) http.Handler {
 		"GET /dashboard/sessions":         p.behindFigure,
 		"GET /dashboard":                  p.dashboard,
 		"GET /live":                       p.board,
+		"GET /blame":                      p.blame,
 		"/":                               notFound,
 	} {
 		mux.Handle(route, p.serve(handle))
