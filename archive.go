@@ -77,6 +77,6 @@ func (c *Client) RestoreAll(ctx context.Context, agents ...string) (_ *RestoreRe
 	if done == nil {
 		return nil, err
 	}
-	spared := convert(done.Spared, func(s custody.Spared) Spared { return Spared(s) })
+	spared := convert(done.Spared, sparedOf)
 	return &RestoreResult{Sessions: done.Sessions, Spared: spared, Meta: metaOf(done.Meta)}, err
 }

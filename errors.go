@@ -42,6 +42,7 @@ const (
 const (
 	CodeStaleCursor = Code(fault.StaleCursor) // STALE_CURSOR: the transcript was rewritten after the cursor was made
 	CodeOccupied    = Code(fault.Occupied)    // PLACE_OCCUPIED: a restore would have had to overwrite something
+	CodeBadBundle   = Code(fault.BadBundle)   // BAD_BUNDLE: it is cut short, damaged, of a newer format or beyond a limit
 )
 
 // The codes of an agent that was not started, and of a turn that did not end well.

@@ -143,6 +143,8 @@ type Holdings struct {
 	// SecretLine, if set, picks the lines of the files under Paths that may hold credentials.
 	// They are left out of every copy; the agent can resume without them.
 	SecretLine func(line []byte) bool
+	// Private are those of Paths that hold an environment or commands to run. They never pass between machines.
+	Private []string
 	// Rows are its rows in shared databases, those that others refer to first.
 	Rows []Rows
 	// Entries are its parts of shared files.
@@ -177,7 +179,7 @@ type Entries struct {
 	Match func(key string, value []byte) bool
 }
 
-// Relocator files a session from another machine under a directory of this one.
+// Relocator files a session under another directory: it has come from another machine, or its project has moved.
 // Without it, such a session can be resumed only in the directory that it had there.
 type Relocator interface {
 	Relocate(r RelocateRequest) (Relocation, error)
@@ -188,7 +190,7 @@ type RelocateRequest struct {
 	// Target lies in a scratch store of its own. What an [Owner] then names there is copied to Store.
 	Target Target
 	Store  Root
-	// From is the session's directory on the other machine, and To the one on this. They can be equal.
+	// From is the session's directory so far, and To its new one. They can be equal.
 	From, To string
 }
 
@@ -197,8 +199,28 @@ type Relocation struct {
 	// Edit is given each line of Logs in turn, with its ending, and returns what replaces it.
 	Logs []string
 	Edit func(line []byte) []byte
-	// Moves gives files and folders their new paths.
+	// Updates change rows. Of a session from another machine, the scratch store has only the database that lists it.
+	Updates []Update
+	// Moves gives files and folders their new paths. One whose new path is empty is left out.
 	Moves map[string]string
 	// Files are created in the real store, unless they exist.
 	Files []File
+}
+
+// Update gives some rows new values, by column.
+type Update struct {
+	Rows Rows
+	Set  map[string]any
+}
+
+// ProjectOwner says what an agent has of a directory besides its sessions, so that a move can take it along.
+type ProjectOwner interface {
+	// ProjectFolders returns folders under root, whether or not they exist, in the same order for every dir.
+	ProjectFolders(root Root, dir string) []string
+}
+
+// StoreMaker has an agent make its empty database, which a session from another machine needs.
+type StoreMaker interface {
+	// MakeStore returns a command that calls no model.
+	MakeStore(root Root) Command
 }

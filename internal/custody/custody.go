@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"sync"
 	"time"
 
 	"github.com/skein-cli/skein/internal/base/fault"
@@ -25,6 +26,8 @@ type Keeper struct {
 	local    *source.Local
 	vault    *vault.Vault
 	launcher launch.Launcher
+	// storesMade holds, by agent, the one try to have it make its database.
+	storesMade sync.Map
 }
 
 // New returns a keeper, which from now on brings kept copies up to date after each refresh.

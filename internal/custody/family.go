@@ -90,6 +90,18 @@ func (f Family) Ask(ctx context.Context) (err error) {
 	return nil
 }
 
+// AskPortable is [Family.Ask] for a copy that passes between machines.
+func (f Family) AskPortable(ctx context.Context) error {
+	if err := f.Ask(ctx); err != nil {
+		return err
+	}
+	for i := range f.Sources {
+		held := &f.Sources[i].Holdings
+		held.Paths = slices.DeleteFunc(slices.Clone(held.Paths), func(path string) bool { return slices.Contains(held.Private, path) })
+	}
+	return nil
+}
+
 // overtaken reports whether another process has updated the copy since the sources were described.
 func (f Family) overtaken(w *vault.Writer) bool {
 	return slices.ContainsFunc(f.Sources, func(s native.Source) bool {

@@ -1,6 +1,7 @@
 package custody_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,10 @@ func perform(ctx context.Context, c *skein.Client, action, id string) error {
 			return err
 		}
 		return errorOf(c.Archive(ctx, plan))
+	case "import": // id is the file
+		return errorOf(c.Import(ctx, bytes.NewReader(must(os.ReadFile(id))), skein.ImportOptions{}))
+	case "move": // id is the old directory, and the home folder the new
+		return errorOf(c.Move(ctx, skein.MoveOptions{From: id, To: "."}))
 	case "restore":
 		return errorOf(c.Restore(ctx, id))
 	}
@@ -94,7 +99,7 @@ func TestFaults(t *testing.T) {
 			for scenario, run := range map[string]func(*trial) bool{
 				"delete and retry": (*trial).deleteAndRetry, "delete and restore": (*trial).deleteAndRestore,
 				"purge": (*trial).purge, "restore": (*trial).restore, "keep": (*trial).keep, "restore kept": (*trial).restoreKept,
-				"archive": (*trial).archive,
+				"archive": (*trial).archive, "import": (*trial).importNew, "move": (*trial).move,
 			} {
 				t.Run(name+"/"+subject.sample+"/"+scenario, func(t *testing.T) {
 					if name == "kill" {
@@ -107,7 +112,7 @@ func TestFaults(t *testing.T) {
 					for ; !t.Failed(); steps++ {
 						m := load(t, subject.sample)
 						id := m.get(subject.id).ID
-						if !run(&trial{m, id, m.family(id), m.transcripts(), func(action string) bool { return interrupt(m, steps, action, id) }}) {
+						if !run(&trial{m, id, m.family(id), m.transcripts(), interrupt, steps}) {
 							break
 						}
 					}
@@ -123,11 +128,14 @@ func TestFaults(t *testing.T) {
 // trial is one interrupted action. Its methods report whether the fault was met.
 type trial struct {
 	*machine
-	id        string
-	family    []string
-	whole     map[string]string
-	interrupt func(action string) bool
+	id     string
+	family []string
+	whole  map[string]string
+	fault  fault
+	step   int
 }
+
+func (t *trial) interrupt(action string) bool { return t.fault(t.machine, t.step, action, t.id) }
 
 func (t *trial) isWhole() {
 	t.Helper()

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/datafolder/labels"
+	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/wire"
 )
@@ -32,6 +34,14 @@ func (k *Keeper) purge(ctx context.Context, w *vault.Writer, done []*removal) er
 	})
 	if err != nil {
 		return err
+	}
+	if disk.Exists(moves.Path(k.setup.Dirs.Data)) {
+		err := moves.Update(ctx, k.setup.Dirs.Data, func(s moves.Set) {
+			maps.DeleteFunc(s, func(id wire.Identity, _ wire.Move) bool { return purged[id] })
+		})
+		if err != nil {
+			return err
+		}
 	}
 	if err := k.forgetJobs(ids); err != nil {
 		return err

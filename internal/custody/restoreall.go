@@ -39,10 +39,9 @@ func (k *Keeper) RestoreAll(ctx context.Context, selection source.Selection) (*R
 	result := &Restored{Spared: []Spared{}}
 	var failures []error
 	err = k.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error {
-		r.writer = w
 		for i, row := range gone {
 			k.setup.Progress("restoring", int64(i), int64(len(gone)))
-			err := r.bringBack(ctx, keyOf(row))
+			err := r.through(w).bringBack(ctx, keyOf(row))
 			failure := Failure("restore "+row.ID(), err)
 			switch {
 			case ctx.Err() != nil || errors.Is(err, syscall.ENOSPC):

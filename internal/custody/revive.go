@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skein-cli/skein/internal/base/fault"
+	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/datafolder/native"
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/index/catalog"
@@ -23,6 +24,14 @@ type revival struct {
 	sessions *catalog.Catalog
 	replaced map[wire.Identity]bool
 	skipped  []string
+	// moved is loaded when it is first needed.
+	moved moves.Set
+}
+
+// through gives the revival the writer that it runs under.
+func (r *revival) through(w *vault.Writer) *revival {
+	r.writer = w
+	return r
 }
 
 // isListed reports whether the agent has a session. A file that a crash emptied does not count.
@@ -35,8 +44,7 @@ func (r *revival) isListed(m native.Member) bool {
 func (k *Keeper) restoreKept(ctx context.Context, asked *catalog.Row, sessions *catalog.Catalog) (source.Info, fault.Meta, error) {
 	r := &revival{Keeper: k, sessions: sessions}
 	err := k.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error {
-		r.writer = w
-		return r.bringBack(ctx, vault.KeyOf(asked.Identity()))
+		return r.through(w).bringBack(ctx, vault.KeyOf(asked.Identity()))
 	})
 	if errors.Is(err, errShrunk) && len(asked.Versions) > 0 {
 		err = fault.New(fault.Occupied, asked.Path+" has fewer messages than the copy, and skein does not overwrite it unasked",
@@ -66,7 +74,7 @@ func (k *Keeper) restoreVersion(ctx context.Context, version *catalog.Row, sessi
 			r.replaced[row.Identity()] = true
 		}
 	}
-	if err := k.Replace(ctx, here, func() error { return r.bringBack(ctx, keyOf(version)) }); err != nil {
+	if err := k.Replace(ctx, here, func(w *vault.Writer) error { return r.through(w).bringBack(ctx, keyOf(version)) }); err != nil {
 		return source.Info{}, fault.Meta{}, err
 	}
 	info, meta, err := r.outcome(ctx, version.Session())
@@ -82,6 +90,7 @@ var errShrunk = fmt.Errorf("its agent has fewer messages than the copy: %w", nat
 
 // bringBack puts back one state, the origins that it needs, and what is missing of its family.
 func (r *revival) bringBack(ctx context.Context, key vault.Key) error {
+	r.writer.SaveRoster()
 	r.finder = r.vault.Finder(r.vault.Roster())
 	asked, err := r.finder.Find(key)
 	if err != nil {
@@ -132,9 +141,61 @@ func (r *revival) bringBack(ctx context.Context, key vault.Key) error {
 }
 
 func (r *revival) put(ctx context.Context, s *vault.Stored, inPlace func(native.Member) bool) error {
-	skipped, err := r.putBack(ctx, s, inPlace)
+	skipped, placed, err := r.refile(ctx, s, inPlace)
+	if err == nil && !placed {
+		skipped, err = r.putBack(ctx, s, inPlace)
+	}
 	r.skipped = append(r.skipped, skipped...)
 	return err
+}
+
+// refile places a copy that cannot go back as it is: it came from elsewhere, or its project has been moved since.
+// One of this machine's own that cannot be placed whole is left to the caller.
+func (r *revival) refile(ctx context.Context, s *vault.Stored, inPlace func(native.Member) bool) (skipped []string, placed bool, _ error) {
+	top := s.Sessions[0]
+	a, err := r.setup.Agent(top.Agent)
+	if err != nil {
+		return nil, false, err
+	}
+	if top.ReadOnly != nil {
+		return nil, false, notWritable(top.ReadOnly)
+	}
+	if r.moved == nil {
+		if r.moved, err = moves.Load(r.setup.Dirs.Data); err != nil {
+			return nil, false, err
+		}
+	}
+	request := stageRequest{agent: a, top: top.NativeID, from: top.Header.Cwd, to: r.moved.Cwd(top.Identity, top.Header.Cwd)}
+	request.anyhow = s.IsForeign()
+	if !s.IsForeign() {
+		// A fork points to bytes of its origin, which a move shifts.
+		originMoved := top.Origin != nil && r.moved[*top.Origin].Cwd != ""
+		if request.from == request.to && !originMoved || !canRelocate(a) || r.isListed(top) {
+			return nil, false, nil
+		}
+		request.store = s.RefUnder(s.BaseIn(r.setup.Env.Home), top).Root
+	}
+	place := func(dir string) error {
+		p, err := r.stageHere(ctx, dir, request)
+		if !s.IsForeign() && (isUnsupported(err) || err == nil && !p.isWhole()) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := r.settle(ctx, p, r.moved); err != nil {
+			return err
+		}
+		o := native.RestoreOptions{InPlace: inPlace, Renewer: RenewerFor(a, p.store.Path, top.Updated)}
+		placed = true
+		skipped, err = p.write(ctx, o)
+		return err
+	}
+	err = s.With(func(c *native.Copy) error {
+		request.copy = c
+		return r.writer.Scratch(place)
+	})
+	return skipped, placed, err
 }
 
 // outcome describes the session as it now is, and warns of what is still missing.

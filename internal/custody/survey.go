@@ -15,6 +15,7 @@ import (
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/render/present"
+	"github.com/skein-cli/skein/internal/setup/registry"
 	"github.com/skein-cli/skein/internal/wire"
 )
 
@@ -128,8 +129,9 @@ func (r *removal) describeOwn(ctx context.Context, home string) (*native.Manifes
 
 // chooseDeleter falls back on SQL if the agent's program is missing, unless triggers show that the rows are not the whole story.
 func (k *Keeper) chooseDeleter(ctx context.Context, r *removal, m *native.Manifest) error {
-	program := k.launcher.Program(r.Agent)
-	if len(r.entry.Commands) == 0 || len(program) > 0 && k.launcher.LookPath(program[0]) != "" {
+	installed := k.hasProgram(r.Agent)
+	// The agent's own delete takes more than a successor brings back, such as the link that a session is shared by.
+	if len(r.entry.Commands) == 0 || installed && !r.entry.AwaitsSuccessor {
 		return nil
 	}
 	tangled, err := m.HasTriggers(ctx, m.Origin)
@@ -137,11 +139,19 @@ func (k *Keeper) chooseDeleter(ctx context.Context, r *removal, m *native.Manife
 		return err
 	}
 	if tangled || len(m.Databases) == 0 {
+		if installed {
+			return nil
+		}
 		return fault.New(fault.ProgramMissing, "only "+r.Agent.Title+" itself can delete "+r.Session.ID+" safely, and it is not on PATH",
 			"Install it, or name it as the agent's command in config.toml.")
 	}
 	r.entry.Commands = nil
 	return nil
+}
+
+func (k *Keeper) hasProgram(a *registry.Agent) bool {
+	program := k.launcher.Program(a)
+	return len(program) > 0 && k.launcher.LookPath(program[0]) != ""
 }
 
 func (k *Keeper) describeSteps(r *removal, m *native.Manifest) {

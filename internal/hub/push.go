@@ -157,7 +157,7 @@ func nativeOf(v *source.View, top *catalog.Row) *postgres.Native {
 		if err != nil {
 			return nil, err
 		}
-		err = f.Ask(ctx)
+		err = f.AskPortable(ctx)
 		_, unsupported := errors.AsType[*agent.Unsupported](err)
 		// A copy that no machine could put back would only spread unredacted text.
 		if unsupported || err == nil && (f.Sources[0].ReadOnly != nil || f.Agent.InProjects) {

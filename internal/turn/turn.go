@@ -12,6 +12,7 @@ import (
 	"github.com/skein-cli/skein/internal/custody"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/launch"
+	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/internal/setup"
 	"github.com/skein-cli/skein/internal/setup/registry"
 	"github.com/skein-cli/skein/internal/source"
@@ -66,7 +67,11 @@ func obstacles(v *source.View, row *catalog.Row, cwd string, mayBeOpen bool) (fo
 			"Put it back first with: skein restore "+v.Catalog.ShortID(row)))
 	}
 	if !launch.IsDir(cwd) {
-		found = append(found, launch.MissingDirectory(cwd, projectNow(v, row)))
+		missing := launch.MissingDirectory(cwd, projectNow(v, row))
+		if cwd == row.Cwd && !launch.IsDir(row.Project) {
+			missing.Suggestion += "\nTo take all its sessions there for good, run: skein move " + present.ShellWord(row.Project) + " NEW"
+		}
+		found = append(found, missing)
 	}
 	if !mayBeOpen && v.IsHeld(row) {
 		found = append(found, errOpen(v, row))

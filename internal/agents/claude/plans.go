@@ -132,7 +132,9 @@ func (adapter) Holdings(ctx context.Context, t agent.Target) (agent.Holdings, er
 		paths = append(paths, e.Path)
 	}
 	err := errors.Join(logsErr, todosErr)
-	return agent.Holdings{Paths: paths, Remains: []string{"Prompts typed in the terminal stay in history.jsonl."}}, err
+	// Hooks leave scripts there, which set variables for each command that the agent runs.
+	private := []string{filepath.Join(root, "session-env", id)}
+	return agent.Holdings{Paths: paths, Private: private, Remains: []string{"Prompts typed in the terminal stay in history.jsonl."}}, err
 }
 
 // allLogs returns the paths of the logs in every project's folder.

@@ -21,7 +21,9 @@ func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
 		return agent.Relocation{}, &agent.Unsupported{Reason: "Codex has compressed this session, or wrote it in its first format"}
 	}
 	provider, err := modelProvider(r.Store.Path)
-	return agent.Relocation{Logs: logs, Edit: func(line []byte) []byte {
+	plan := relocateRows(r)
+	plan.Logs = logs
+	plan.Edit = func(line []byte) []byte {
 		row := jsonv.Of(line)
 		switch kind, base := row.Str("type"), row.Get("payload", "history_base"); {
 		case kind == "session_meta":
@@ -36,7 +38,25 @@ func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
 			return kit.MoveField(r, kit.SetField(line, jsonv.Quote(provider), "payload", "thread_settings", "model_provider_id"), "payload")
 		}
 		return line
-	}}, err
+	}
+	return plan, err
+}
+
+// relocateRows moves the thread, which has its given name, and leaves out the projection of the
+// rollout: that points to bytes which the edit shifts, and the agent makes it again.
+func relocateRows(r agent.RelocateRequest) agent.Relocation {
+	plan := agent.Relocation{Moves: map[string]string{}}
+	for _, e := range new(kit.Scan).Dir(r.Target.Ref.Root.Path) {
+		switch {
+		case !strings.HasSuffix(e.Name, ".sqlite"):
+		case strings.HasPrefix(e.Name, "thread_history_"):
+			plan.Moves[e.Path] = ""
+		case strings.HasPrefix(e.Name, "state_"):
+			thread := agent.Rows{Database: e.Path, Table: "threads", Where: "id = ?", Args: []any{r.Target.ID}}
+			plan.Updates = append(plan.Updates, agent.Update{Rows: thread, Set: map[string]any{"cwd": kit.Moved(r, r.Target.Header.Cwd)}})
+		}
+	}
+	return plan
 }
 
 // offsetOf returns where the history that base refers to ends, in the first of the roots that has its file.

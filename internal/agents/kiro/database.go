@@ -56,10 +56,11 @@ func listDatabase(scan *kit.Scan, db *livedb.DB, path string) error {
 }
 
 func readDatabase(db *livedb.DB, ref agent.Ref, sink agent.Sink) error {
-	query := "SELECT value FROM conversations WHERE key = ?2 AND coalesce(" + olderID + ", ?1) = ?1"
+	// The key is a path, which a copy from another machine has lost. Its database has only the one session.
+	query := "SELECT key, value FROM conversations WHERE ?2 IN (key, '') AND coalesce(" + olderID + ", ?1) = ?1"
 	args := []any{ref.ID, ref.Data["key"]}
 	if ref.Data["table"] == tableCurrent {
-		query = "SELECT value, created_at FROM conversations_v2 WHERE key = ?2 AND conversation_id = ?1"
+		query = "SELECT key, value, created_at FROM conversations_v2 WHERE ?2 IN (key, '') AND conversation_id = ?1 ORDER BY updated_at DESC"
 	}
 	row, err := db.Session(query, args...)
 	if err != nil {
@@ -70,7 +71,7 @@ func readDatabase(db *livedb.DB, ref agent.Ref, sink agent.Sink) error {
 		return fmt.Errorf("conversation %s: %w", ref.ID, err)
 	}
 	h := sink.Header()
-	h.Cwd = ref.Data["key"]
+	h.Cwd = row.Str("key")
 	h.Created = row.Time("created_at")
 	h.Model = cmp.Or(conversation.Str("model_info", "model_id"), conversation.Str("model"))
 	h.ContextWindow = conversation.Int("model_info", "context_window_tokens")

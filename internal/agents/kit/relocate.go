@@ -24,9 +24,9 @@ func MoveField(r agent.RelocateRequest, line []byte, keys ...string) (edited []b
 	done := 0
 	var walk func(jsonv.Value)
 	walk = func(v jsonv.Value) {
-		if dir := v.Str(); v.IsString() && moved(r, dir) != dir {
+		if dir := v.Str(); v.IsString() && Moved(r, dir) != dir {
 			start, end := v.Range()
-			edited = slices.Concat(edited, line[done:start], jsonv.Quote(moved(r, dir)))
+			edited = slices.Concat(edited, line[done:start], jsonv.Quote(Moved(r, dir)))
 			done = end
 		}
 		for item := range v.Items() {
@@ -40,8 +40,8 @@ func MoveField(r agent.RelocateRequest, line []byte, keys ...string) (edited []b
 	return append(edited, line[done:]...)
 }
 
-// moved returns where a path is once its session has moved. One outside the session's stays.
-func moved(r agent.RelocateRequest, dir string) string {
+// Moved returns where a path is once its session has moved. One outside the session's stays.
+func Moved(r agent.RelocateRequest, dir string) string {
 	rest, ok := strings.CutPrefix(dir, r.From)
 	if !ok || r.From == "" || r.From == r.To || rest != "" && rest[0] != '/' && rest[0] != '\\' {
 		return dir

@@ -44,6 +44,7 @@ const (
 	HubRefused           Code = "HUB_REFUSED"
 	HubIncompatible      Code = "HUB_INCOMPATIBLE"
 	Diverged             Code = "SESSION_DIVERGED"
+	BadBundle            Code = "BAD_BUNDLE"
 )
 
 // New returns an error. suggestion is the next thing to try, or "".

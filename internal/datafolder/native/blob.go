@@ -74,7 +74,11 @@ func (c *Copy) readFrame(w io.Writer, f frame, cut, limit int64) (int64, error) 
 	if err != nil {
 		return n, err
 	}
-	_, err = io.Copy(io.Discard, decoder)
+	most := int64(whole)
+	if c.IsForeign() {
+		most = maxForeign
+	}
+	_, err = io.Copy(io.Discard, io.LimitReader(decoder, most))
 	return n, err
 }
 

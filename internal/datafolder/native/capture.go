@@ -40,6 +40,8 @@ type capture struct {
 	packer packer
 	old    *Copy
 	mend   bool
+	// loose leaves the contents of files out.
+	loose bool
 	// mains has the paths by which the sources are listed.
 	mains map[string]bool
 	// oldFiles and oldTables hold the previous copy's parts, and seen this one's paths.
@@ -61,21 +63,28 @@ func Capture(ctx context.Context, home string, sources []Source, w io.Writer) (*
 // What their agent has erased since is carried over. Without c.Data, a part that was rewritten is stored whole.
 // With mend it trusts no part of c that it has not read back.
 func (c *Copy) Update(ctx context.Context, home string, sources []Source, w io.Writer, mend bool) (*Update, error) {
-	next := &capture{
+	return c.newCapture(ctx, w, mend).run(home, sources)
+}
+
+func (c *Copy) newCapture(ctx context.Context, w io.Writer, mend bool) *capture {
+	return &capture{
 		ctx: ctx, packer: packer{w, c.DataSize}, old: c, mend: mend,
 		mains: map[string]bool{}, oldFiles: map[string]File{}, oldTables: c.tablesByName(), seen: map[string]bool{},
 	}
-	next.begin(home, sources)
+}
+
+func (c *capture) run(home string, sources []Source) (*Update, error) {
+	c.begin(home, sources)
 	for i, s := range sources {
-		if err := next.source(i, s); err != nil {
+		if err := c.source(i, s); err != nil {
 			return nil, err
 		}
 	}
-	next.DataSize = next.packer.at
-	if !next.IsEmpty() {
-		next.carryOver()
+	c.DataSize = c.packer.at
+	if !c.IsEmpty() {
+		c.carryOver()
 	}
-	return &next.Update, nil
+	return &c.Update, nil
 }
 
 func (c *capture) begin(home string, sources []Source) {
@@ -201,6 +210,9 @@ func isTransient(f File) bool {
 }
 
 func (c *capture) file(f *File, abs string, secret func([]byte) bool) error {
+	if c.loose {
+		return nil
+	}
 	old, had := c.oldFiles[f.Path]
 	// Side files are many, and are written once. A transcript is always compared.
 	if had && old.Size == f.Size && old.Modified == f.Modified && !c.mains[f.Path] && !c.mend {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -150,24 +151,31 @@ func (r *restorer) fill(c change, tables []Table) error {
 	return nil
 }
 
-func (r *restorer) rowsOf(t Table) (rows []livedb.Row, _ error) {
+// rowsOf yields a table's rows. Each is made as it is asked for, since it takes many times the room of its values.
+func (r *restorer) rowsOf(t Table) (iter.Seq[livedb.Row], error) {
 	data, err := r.bytes(t.Rows)
 	if err != nil {
 		return nil, err
 	}
+	if r.IsForeign() && wire.CountValues(data) > maxConfinedValues {
+		return nil, errImpossibleSize
+	}
 	values, err := wire.DecodeValues(data)
 	columns := storedColumns(t)
-	for chunk := range slices.Chunk(values, max(len(columns), 1)) {
-		row := livedb.Row{}
-		for i := range min(len(chunk), len(columns)) {
-			row[columns[i]] = chunk[i]
+	return func(yield func(livedb.Row) bool) {
+		for chunk := range slices.Chunk(values, max(len(columns), 1)) {
+			row := livedb.Row{}
+			for i := range min(len(chunk), len(columns)) {
+				row[columns[i]] = chunk[i]
+			}
+			if renewer, ok := r.Renewer.(agent.RowRenewer); ok {
+				renewer.RenewRow(t.Name, row)
+			}
+			if !yield(row) {
+				return
+			}
 		}
-		if renewer, ok := r.Renewer.(agent.RowRenewer); ok {
-			renewer.RenewRow(t.Name, row)
-		}
-		rows = append(rows, row)
-	}
-	return rows, err
+	}, err
 }
 
 // insert gives rows their old numbers if all are free, and otherwise new ones in the same order.
@@ -177,8 +185,11 @@ func (r *restorer) insert(c change, t Table) error {
 		return err
 	}
 	columns := storedColumns(t)
-	for i := 0; i < len(rows) && len(columns) > len(t.Columns); i++ {
-		err := c.Each("SELECT 1 FROM "+quote(t.Name)+" WHERE "+quote(t.RowID)+" = ?", []any{rows[i][t.RowID]}, func(livedb.Row) error {
+	for row := range rows {
+		if len(columns) == len(t.Columns) {
+			break
+		}
+		err := c.Each("SELECT 1 FROM "+quote(t.Name)+" WHERE "+quote(t.RowID)+" = ?", []any{row[t.RowID]}, func(livedb.Row) error {
 			columns = t.Columns
 			return nil
 		})
@@ -194,7 +205,7 @@ func (r *restorer) insert(c change, t Table) error {
 	places := strings.TrimSuffix(strings.Repeat("?, ", len(columns)), ", ")
 	// OR ABORT overrules a table whose own policy is to replace.
 	statement := fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES (%s)", quote(t.Name), strings.Join(quoted, ", "), places)
-	for _, row := range rows {
+	for row := range rows {
 		for i, column := range columns {
 			args[i] = row[column]
 		}

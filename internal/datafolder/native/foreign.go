@@ -1,21 +1,21 @@
 package native
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/livedb"
+	"github.com/skein-cli/skein/internal/base/sqlite"
+	"github.com/skein-cli/skein/internal/wire"
 )
 
 // Bounds on a copy from elsewhere, unpacked: all of it, and the parts that are held in memory.
@@ -25,12 +25,21 @@ const (
 	maxForeignPieces = 100_000
 )
 
+var (
+	errImpossibleSize = errors.New("its native copy claims an impossible size")
+	// ErrNoDatabase refuses a session whose rows have no database to go into.
+	ErrNoDatabase = &agent.Unsupported{
+		Reason: "the agent has not yet made its database on this machine", Suggestion: "Start it once, and try again.",
+	}
+)
+
 // Stage lays out a copy from another machine in a scratch folder, which stands for the store at root. It
 // returns the root as it lies there, and the folder of the real store that the scratch folder corresponds to.
 //
 // Nothing in the copy is trusted. Links, file modes and whatever lay outside its root are left out, and none of its
-// SQL is run. Of its databases only the one that lists the session is taken, with the schema that the store has.
-func (c *Copy) Stage(ctx context.Context, scratch, root string) (staged, base string, _ error) {
+// SQL is run. Its databases get the schema that the store has, and unless the copy was made of this very
+// store, only the one that lists the session is taken: the others name paths of their machine.
+func (c *Copy) Stage(ctx context.Context, scratch, root string, ofThisStore bool) (staged, base string, _ error) {
 	if err := c.checkForeign(); err != nil {
 		return "", "", err
 	}
@@ -48,7 +57,7 @@ func (c *Copy) Stage(ctx context.Context, scratch, root string) (staged, base st
 	} else if inner != "" {
 		inner += "/"
 	}
-	own := Copy{Data: c.Data}
+	own := Copy{Manifest: Manifest{Format: c.Format}, Data: c.Data}
 	for _, f := range c.Files {
 		if name, ok := strings.CutPrefix(f.Path, inner); ok && f.Mode.IsRegular() && !isVolatile(f) {
 			own.Files = append(own.Files, File{Path: name, Data: f.Data})
@@ -63,21 +72,35 @@ func (c *Copy) Stage(ctx context.Context, scratch, root string) (staged, base st
 	if err := own.Unpack(ctx, scratch); err != nil {
 		return "", "", err
 	}
-	i := slices.IndexFunc(c.Databases, func(d Database) bool { return d.Path == main })
-	if i < 0 || !strings.HasPrefix(main, inner) {
-		return staged, base, nil
+	for _, d := range c.Databases {
+		name, ok := strings.CutPrefix(d.Path, inner)
+		if !ok || d.Path != main && (!ofThisStore || !disk.Exists(filepath.Join(base, name))) {
+			continue
+		}
+		if err := own.stageDB(ctx, scratch, base, Database{Path: name, Tables: d.Tables}); err != nil {
+			return "", "", err
+		}
 	}
-	return staged, base, own.stageDB(ctx, scratch, base, Database{Path: main[len(inner):], Tables: c.Databases[i].Tables})
+	return staged, base, nil
 }
 
 // nameOf makes a path of the copy's own system relative to its base. It is "" for any other path.
 func (m *Manifest) nameOf(abs string) string {
 	rest, ok := strings.CutPrefix(abs, m.Origin)
 	rest = strings.Trim(strings.ReplaceAll(rest, `\`, "/"), "/")
-	if !ok || !fs.ValidPath(rest) {
+	if !ok || !fs.ValidPath(rest) || !filepath.IsLocal(rest) {
 		return ""
 	}
 	return rest
+}
+
+// Lists reports whether a member is listed by a path, once its root lies at root.
+func (m *Manifest) Lists(root, path string) bool {
+	inner := m.nameOf(m.Sessions[0].Ref.Root.Path)
+	name, err := relative(root, path)
+	return err == nil && slices.ContainsFunc(m.Sessions, func(member Member) bool {
+		return m.nameOf(member.Ref.Path) == strings.TrimPrefix(inner+"/"+name, "/")
+	})
 }
 
 func (m *Manifest) checkForeign() error {
@@ -100,12 +123,13 @@ func (m *Manifest) checkForeign() error {
 	}
 	for _, b := range m.blobs() {
 		all += b.Size
-		if len(b.Cuts) > 0 || b.Size < 0 || b.Size > maxForeign || all > maxForeign || len(b.Frames) > maxForeignPieces {
-			return errors.New("its native copy claims an impossible size")
+		strayCuts := len(b.Cuts) > 0 && m.Version == wire.ManifestVersion
+		if strayCuts || b.Size < 0 || b.Size > maxForeign || all > maxForeign || len(b.Frames) > maxForeignPieces {
+			return errImpossibleSize
 		}
 	}
-	if all-onDisk > maxForeignInRAM || len(names) > maxForeignPieces {
-		return errors.New("its native copy claims an impossible size")
+	if all-onDisk > maxForeignInRAM || m.IsForeign() && all-onDisk > maxConfinedInRAM || len(names) > maxForeignPieces {
+		return errImpossibleSize
 	}
 	return nil
 }
@@ -114,7 +138,7 @@ func (c *Copy) stageDB(ctx context.Context, scratch, base string, d Database) er
 	var schema []byte
 	local := filepath.Join(base, d.Path)
 	if !disk.Exists(local) {
-		return &agent.Unsupported{Reason: "the agent has not yet made its database on this machine"}
+		return ErrNoDatabase
 	}
 	err := livedb.Read(ctx, local, func(db *livedb.DB) (err error) {
 		schema, err = schemaOf(db)
@@ -128,74 +152,9 @@ func (c *Copy) stageDB(ctx context.Context, scratch, base string, d Database) er
 		return err
 	}
 	defer r.store.close()
-	if err := r.createDB(ctx, d, schema); err != nil {
-		return &agent.Unsupported{Reason: "its native copy does not fit the agent's database on this machine (" + err.Error() + ")"}
-	}
-	return nil
-}
-
-// Relocate carries out a plan in a scratch store. It leaves the plan's new files to the caller.
-func Relocate(store string, plan agent.Relocation) error {
-	root, err := os.OpenRoot(store)
-	if err != nil {
+	err = r.createDB(ctx, d, schema)
+	if err == nil || ctx.Err() != nil || errors.Is(err, syscall.ENOSPC) || sqlite.IsFull(err) {
 		return err
 	}
-	defer root.Close()
-	for _, log := range plan.Logs {
-		name, err := relative(store, log)
-		if err != nil {
-			return err
-		}
-		if err := editLines(root, name, plan.Edit); ignoreMissing(err) != nil {
-			return err
-		}
-	}
-	for from, to := range plan.Moves {
-		from, fromErr := relative(store, from)
-		to, toErr := relative(store, to)
-		if err := errors.Join(fromErr, toErr); err != nil {
-			return err
-		}
-		if _, err := root.Lstat(from); from == to || disk.Missing(err) {
-			continue
-		}
-		// What lies there is an older copy from an earlier move.
-		if err := errors.Join(root.RemoveAll(to), root.MkdirAll(path.Dir(to), 0o700), root.Rename(from, to)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func editLines(root *os.Root, name string, edit func([]byte) []byte) error {
-	in, err := root.Open(name)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := root.OpenFile(name+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(copyEdited(out, in, edit), out.Close(), in.Close()); err != nil {
-		return err
-	}
-	return root.Rename(name+".tmp", name)
-}
-
-func copyEdited(w io.Writer, r io.Reader, edit func(line []byte) []byte) error {
-	lines := bufio.NewReader(r)
-	edited := bufio.NewWriter(w)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if len(line) > 0 {
-			_, _ = edited.Write(edit(line)) // Flush repeats the error
-		}
-		if errors.Is(err, io.EOF) {
-			return edited.Flush()
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return &agent.Unsupported{Reason: "its native copy does not fit the agent's database on this machine (" + err.Error() + ")"}
 }

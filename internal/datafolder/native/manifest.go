@@ -22,6 +22,8 @@ import (
 type Copy struct {
 	Manifest
 	Data io.ReaderAt
+	// loose reports that the files are not in Data, but lie under Origin.
+	loose bool
 }
 
 // Manifest lists the parts of a copy.

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/disk"
@@ -18,12 +20,19 @@ import (
 	"github.com/skein-cli/skein/internal/wire"
 )
 
+// maxRenewed bounds a file that is read into memory to be renewed.
+const maxRenewed = 128 << 20
+
 // RestoreOptions adjust [Copy.Restore].
 type RestoreOptions struct {
 	// InPlace reports whether the agent has a member already, so that what lies in its place is no obstacle.
 	InPlace func(Member) bool
 	// Renewer is a [agent.FileRenewer] or [agent.RowRenewer] if the session is old enough to be erased again.
 	Renewer any
+	// Modified, if set, is the time that the files get.
+	Modified time.Time
+	// TakeBack removes the files again if not all can be written.
+	TakeBack bool
 }
 
 type restorer struct {
@@ -31,12 +40,17 @@ type restorer struct {
 	RestoreOptions
 	store   *store
 	skipped []string
+	// written are the files that it has made, as they were then.
+	written map[string]fs.FileInfo
 }
 
 // Restore puts back whatever is missing under base, and never overwrites. It fails with
 // [ErrOccupied] before it writes if a session's own place is taken, and returns the
 // lesser paths that it left as they were. A second try finishes an interrupted one.
 func (c *Copy) Restore(ctx context.Context, base string, o RestoreOptions) (skipped []string, _ error) {
+	if c.IsForeign() {
+		return nil, errors.New("a copy from elsewhere is not put back as it is")
+	}
 	r, err := c.restorer(base, o)
 	if err != nil {
 		return nil, err
@@ -55,6 +69,9 @@ func (c *Copy) Restore(ctx context.Context, base string, o RestoreOptions) (skip
 		return nil, err
 	}
 	err = r.write(ctx, files, folders, databases)
+	if err != nil && o.TakeBack {
+		r.takeBack(folders)
+	}
 	slices.Sort(r.skipped)
 	return slices.Compact(r.skipped), err
 }
@@ -80,7 +97,7 @@ func (c *Copy) Unpack(ctx context.Context, dir string) error {
 		if _, err := r.store.stat(d.Path); err == nil {
 			continue
 		}
-		schema, err := r.bytes(d.Schema)
+		schema, err := c.schemaOf(ctx, d)
 		if err != nil {
 			return err
 		}
@@ -89,6 +106,27 @@ func (c *Copy) Unpack(ctx context.Context, dir string) error {
 		}
 	}
 	return nil
+}
+
+func (c *Copy) schemaOf(ctx context.Context, d Database) ([]byte, error) {
+	if c.IsForeign() {
+		return c.plainSchema(ctx, d)
+	}
+	return c.bytes(d.Schema)
+}
+
+// takeBack removes the files that it made and that nobody has written to since, and then the folders that are empty.
+func (r *restorer) takeBack(folders []File) {
+	for name, made := range r.written {
+		root, inner := r.store.at(name)
+		if made != nil && isUnchanged(made, look(root, inner)) {
+			_ = root.Remove(inner) // a second try takes what stays for its own
+		}
+	}
+	for _, f := range slices.Backward(folders) {
+		root, inner := r.store.at(f.Path)
+		_ = root.Remove(inner) // one that holds anything stays
+	}
 }
 
 func (r *restorer) scratchFile(f File) error {
@@ -111,7 +149,7 @@ func (c *Copy) restorer(base string, o RestoreOptions) (*restorer, error) {
 		o.InPlace = func(Member) bool { return false }
 	}
 	store, err := c.openStore(base)
-	return &restorer{Copy: c, RestoreOptions: o, store: store}, err
+	return &restorer{Copy: c, RestoreOptions: o, store: store, written: map[string]fs.FileInfo{}}, err
 }
 
 // vacant returns the files whose places are free.
@@ -152,12 +190,12 @@ func (r *restorer) holds(f File, info fs.FileInfo) bool {
 		link, err := root.Readlink(name)
 		return err == nil && link == f.Link
 	}
-	if info.Size() != f.Data.Size {
+	if info.Size() != r.sizeOf(f) {
 		return checkFile(r.store, f) == nil
 	}
 	theirs, err := sumOf(r.store, f.Path)
 	ours := wire.NewSum()
-	return err == nil && r.unpack(ours, f.Data) == nil && theirs == ours.Sum64()
+	return err == nil && r.writeFile(ours, f) == nil && theirs == ours.Sum64()
 }
 
 // isEmptyFile reports what a crash leaves of a transcript. It has nothing to lose.
@@ -247,15 +285,19 @@ func (r *restorer) file(f File, isMain bool) error {
 	if f.Mode&fs.ModeSymlink != 0 {
 		return root.Symlink(f.Link, name)
 	}
-	fill := func(w io.Writer) error { return r.unpack(w, f.Data) }
-	if renewer, ok := r.Renewer.(agent.FileRenewer); ok && isMain {
-		data, err := r.bytes(f.Data)
-		if err != nil {
+	fill := func(w io.Writer) error { return r.writeFile(w, f) }
+	if renewer, ok := r.Renewer.(agent.FileRenewer); ok && isMain && r.sizeOf(f) <= maxRenewed {
+		var data bytes.Buffer
+		if err := fill(&data); err != nil {
 			return err
 		}
-		fill = durable.Bytes(renewer.RenewFile(f.Path, data))
+		fill = durable.Bytes(renewer.RenewFile(f.Path, data.Bytes()))
 	}
 	return durable.Write(root, name, f.Mode.Perm(), fill, func(temp string) error {
+		if !r.Modified.IsZero() {
+			_ = root.Chtimes(temp, r.Modified, r.Modified) // it only orders a list
+		}
+		r.written[f.Path] = look(root, temp)
 		// Unlike a rename, a link cannot replace anything, but not every file system has links.
 		if err := root.Link(temp, name); err == nil {
 			return nil

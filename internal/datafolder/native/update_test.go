@@ -26,7 +26,7 @@ func TestEveryCopyReadsBack(t *testing.T) {
 			content = alter(random, content)
 			check(t, os.WriteFile(log, content, 0o600))
 			stream := bytes.NewBuffer(data)
-			u, err := (&Copy{*latest, bytes.NewReader(data)}).Update(t.Context(), "", []Source{source}, stream, step%3 == 0)
+			u, err := (&Copy{Manifest: *latest, Data: bytes.NewReader(data)}).Update(t.Context(), "", []Source{source}, stream, step%3 == 0)
 			check(t, err)
 			if grew := bytes.HasPrefix(content, before); grew != (u.Doubtful == nil) {
 				t.Fatalf("seed %d, step %d: grew is %v, and in doubt are %v", seed, step, grew, u.Doubtful)
@@ -35,7 +35,7 @@ func TestEveryCopyReadsBack(t *testing.T) {
 				earlier = append(earlier, latest)
 				want[latest] = before
 			}
-			c := &Copy{u.Manifest, bytes.NewReader(stream.Bytes())}
+			c := &Copy{Manifest: u.Manifest, Data: bytes.NewReader(stream.Bytes())}
 			if random.IntN(4) == 0 {
 				stream = &bytes.Buffer{}
 				check(t, c.Repack(stream, earlier...))
@@ -44,7 +44,7 @@ func TestEveryCopyReadsBack(t *testing.T) {
 			latest = &c.Manifest
 			want[latest] = content
 			for _, m := range append(earlier, latest) {
-				got, err := (&Copy{*m, bytes.NewReader(data)}).bytes(m.Files[0].Data)
+				got, err := (&Copy{Manifest: *m, Data: bytes.NewReader(data)}).bytes(m.Files[0].Data)
 				if err != nil || !bytes.Equal(got, want[m]) {
 					t.Fatalf("seed %d, step %d: %d bytes of %d, and %v", seed, step, len(got), len(want[m]), err)
 				}

@@ -43,9 +43,14 @@ func (w *Writer) Keep(ctx context.Context, r KeepRequest) (kept Kept, err error)
 	defer w.recount(family)
 	h := w.History(family)
 	latest := h.latest()
-	if latest == nil {
-		kept.Stored, err = w.beginGeneration(ctx, family, r.Sources, len(h.Copies) > 0)
-		return kept, err
+	// An update of a foreign copy would carry its files over into one that is trusted.
+	if latest == nil || latest.IsForeign() {
+		kept.Stored, err = w.beginGeneration(ctx, family, r.Sources, h.Copies)
+		if err != nil || latest == nil {
+			return kept, err
+		}
+		r.Thorough = true
+		return kept, w.reconcile(ctx, w.History(family), r)
 	}
 	if kept, err = w.update(ctx, h, r); err != nil {
 		return kept, err
@@ -75,12 +80,12 @@ func (w *Writer) gather(family Key, sources []native.Source) error {
 	return nil
 }
 
-func (w *Writer) beginGeneration(ctx context.Context, family Key, sources []native.Source, hasEarlier bool) (*Stored, error) {
+func (w *Writer) beginGeneration(ctx context.Context, family Key, sources []native.Source, earlier []*Stored) (*Stored, error) {
 	if err := w.dropRoster(); err != nil {
 		return nil, err
 	}
 	s := &Stored{name: manifestFile}
-	final := filepath.Join(w.familyDir(family), newName())
+	final := filepath.Join(w.familyDir(family), nameAfter(earlier))
 	err := w.build(final, func(dir string) error {
 		s.Dir = dir
 		err := appendData(dir, 0, func(out io.Writer, _ io.ReaderAt) (err error) {
@@ -93,11 +98,19 @@ func (w *Writer) beginGeneration(ctx context.Context, family Key, sources []nati
 		if s.IsEmpty() {
 			return native.ErrEmpty
 		}
-		s.markSharing(hasEarlier)
+		s.markSharing(len(earlier) > 0)
 		return s.save()
 	})
 	s.Dir = final
 	return s, err
+}
+
+// nameAfter returns a name for the next generation, whatever the clock says.
+func nameAfter(earlier []*Stored) string {
+	if len(earlier) == 0 {
+		return newName()
+	}
+	return max(newName(), justAfter(filepath.Base(earlier[len(earlier)-1].Dir)))
 }
 
 func (s *Stored) markSharing(hasEarlier bool) {

@@ -28,7 +28,7 @@ type Stored struct {
 
 func load(dir, name string) (*Stored, error) {
 	s := &Stored{&native.Manifest{}, dir, name}
-	if err := durable.LoadJSON(s.Path(), wire.SharingManifestVersion, s.Manifest); err != nil {
+	if err := durable.LoadJSON(s.Path(), wire.ForeignManifestVersion, s.Manifest); err != nil {
 		return nil, err
 	}
 	if err := s.Valid(); err != nil {

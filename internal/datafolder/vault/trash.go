@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/durable"
 	"github.com/skein-cli/skein/internal/datafolder/native"
 	"github.com/skein-cli/skein/internal/wire"
@@ -23,6 +24,8 @@ const (
 	transcriptFile = "transcript.txt"
 	// unfinishedFile marks a delete that has yet to end. Removing it needs no room on the disk.
 	unfinishedFile = "unfinished"
+	// awaitingFile marks a session that was taken to be replaced, until its successor is in the store.
+	awaitingFile = "awaiting"
 )
 
 // Entry is one deleted session with its subagents: a [wire.TrashEntry] in its folder.
@@ -34,7 +37,9 @@ type Entry struct {
 	Commands          map[int]agent.Command
 
 	Unfinished bool
-	dir        string
+	// AwaitsSuccessor keeps it from expiring.
+	AwaitsSuccessor bool
+	dir             string
 }
 
 func (v Vault) trashDir() string { return filepath.Join(v.Dir, "trash") }
@@ -99,6 +104,7 @@ func loadEntry(dir string) (*Entry, error) {
 	return &Entry{
 		Sessions: d.Sessions, Title: d.Title, Cwd: d.Cwd, Purge: d.Purge, Restorable: d.Restorable, Commands: d.Commands,
 		StillKept: d.StillKept, Unfinished: err == nil, dir: dir,
+		AwaitsSuccessor: disk.Exists(filepath.Join(dir, awaitingFile)),
 	}, nil
 }
 
@@ -136,6 +142,11 @@ func (w *Writer) Begin(ctx context.Context, e *Entry, sources []native.Source, p
 		}
 		if err := os.WriteFile(filepath.Join(dir, unfinishedFile), nil, 0o600); err != nil {
 			return err
+		}
+		if e.AwaitsSuccessor {
+			if err := os.WriteFile(filepath.Join(dir, awaitingFile), nil, 0o600); err != nil {
+				return err
+			}
 		}
 		return durable.SaveJSON(filepath.Join(dir, entryFile), e.document())
 	})
@@ -203,6 +214,18 @@ func (w *Writer) Abandon(e *Entry) error {
 	return nil
 }
 
+// Succeed lets an entry that awaited a successor expire like any other.
+func (w *Writer) Succeed(e *Entry) error {
+	if err := durable.Step("remove " + awaitingFile); err != nil {
+		return err
+	}
+	if err := os.Remove(filepath.Join(e.dir, awaitingFile)); !errors.Is(err, os.ErrNotExist) && err != nil {
+		return err
+	}
+	e.AwaitsSuccessor = false
+	return nil
+}
+
 // ReturnKept makes the kept copies in an entry kept again.
 func (w *Writer) ReturnKept(e *Entry) error {
 	families, err := folders(filepath.Join(e.dir, "kept"))
@@ -243,7 +266,7 @@ func (v Vault) Expired(now time.Time) (entries []*Entry) {
 	dirs, _ := folders(v.trashDir()) // Trash reports it
 	for _, dir := range dirs {
 		if at := timeOf(dir); !at.IsZero() && now.Sub(at) > TrashLife {
-			if e, err := loadEntry(dir); err == nil {
+			if e, err := loadEntry(dir); err == nil && !e.AwaitsSuccessor {
 				entries = append(entries, e)
 			}
 		}

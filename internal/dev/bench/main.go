@@ -2,7 +2,7 @@
 // tables of docs/performance.md. Times are given in scans: one scan is ripgrep
 // reading the same corpus in the same run, so the figures carry across machines.
 //
-//	go run ./internal/dev/bench [-sessions 2000] [-dir DIR] [-large] [-hub] [-ccusage PROGRAM]
+//	go run ./internal/dev/bench [-sessions 2000] [-dir DIR] [-large] [-hub] [-bundle] [-ccusage PROGRAM]
 //	go run ./internal/dev/bench -blame REPOSITORY [-misses] [-seed 1] [-against PROGRAM]
 package main
 
@@ -55,6 +55,7 @@ func main() {
 	blame := flag.String("blame", "", "measure only blame, on a replay of this git repository's history")
 	seed := flag.Uint64("seed", 1, "decides who makes which change in that replay")
 	against := flag.String("against", "", "with -blame, another build of skein to compare the index with")
+	bundle := flag.Bool("bundle", false, "measure only bundle and import")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -84,6 +85,10 @@ func main() {
 		if *large {
 			newBench(binary, *dir, *sessions*hubMachines, *runs).sharing(*dir)
 		}
+		return
+	}
+	if *bundle {
+		b.carrying(*dir)
 		return
 	}
 	if *misses {

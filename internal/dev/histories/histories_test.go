@@ -165,7 +165,10 @@ func TestHistories(t *testing.T) {
 		t.Logf("%7d %s", r.tally[what], what)
 	}
 	// A skein that refused or warned of everything would owe nothing.
-	needed := []string{"messages kept after they left the store", "upsets in mid-command", "ok: delete", "ok: prune", "ok: restore"}
+	needed := []string{
+		"messages kept after they left the store", "upsets in mid-command",
+		"ok: delete", "ok: prune", "ok: restore", "ok: import", "ok: move", "ok: archive",
+	}
 	for _, what := range needed {
 		if *count >= 50 && r.tally[what] == 0 {
 			t.Errorf("the histories had no %q", what)

@@ -98,6 +98,36 @@ func (m *machine) command(s step) {
 	m.checkTaken(s, e)
 	m.forgive(s, e)
 	m.enter(s, e)
+	m.checkCarried(s, e)
+}
+
+// checkCarried holds the commands that are meant to lose nothing, even to the trash, to that.
+func (m *machine) checkCarried(s step, e *effects) {
+	if !e.vouches() || s.upset == actMeanwhile {
+		return
+	}
+	var owed map[word]bool
+	switch {
+	case s.is("import"):
+		owed = maps.Clone(m.bundled)
+	case s.is("archive") || s.is("move"):
+		owed = map[word]bool{}
+	default:
+		return
+	}
+	if s.upset != actAtQuestion && owed != nil {
+		maps.Copy(owed, shown(e.before))
+	}
+	m.tally["messages carried"] += len(owed)
+	for _, w := range slices.Sorted(maps.Keys(m.unfound(owed))) {
+		fail("a carried message cannot be found and read", "%s", w)
+	}
+	held := wordsOf(m.held)
+	for w := range owed {
+		if !held[w] {
+			m.kept[w] = s.number
+		}
+	}
 }
 
 // observe looks at what skein has done to the store since it was last seen.
@@ -137,10 +167,10 @@ func (m *machine) isInUse(name session, transcripts []transcript) bool {
 
 // mayTake reports whether a command was asked to take a session.
 func (m *machine) mayTake(s step, e *effects, name session) bool {
-	if s.is("prune") {
+	if s.has("--older-than") {
 		return !m.isInUse(name, e.before)
 	}
-	return name == s.session && (s.is("delete") || s.is("hub pull") || s.is("restore"))
+	return s.is("import") || s.is("move") || name == s.session && (s.is("archive") || s.is("delete") || s.is("hub pull") || s.is("restore"))
 }
 
 func (m *machine) checkTaken(s step, e *effects) {
@@ -149,7 +179,7 @@ func (m *machine) checkTaken(s step, e *effects) {
 		switch {
 		case e.newer[w] && s.asks():
 			fail("a plan took what is newer", "%s left the store", w)
-		case s.is("prune") && !m.mayTake(s, e, name):
+		case s.has("--older-than") && !m.mayTake(s, e, name):
 			fail("a prune took a session in use", "%s left the store", w)
 		case !m.mayTake(s, e, name):
 			fail("a command took what it was not asked to", "%s left the store", w)
@@ -163,7 +193,7 @@ func (m *machine) forgive(s step, e *effects) {
 	for w, message := range m.messages {
 		name := message.session
 		switch {
-		case s.asks() && m.mayTake(s, e, name):
+		case s.deletes() && m.mayTake(s, e, name):
 			m.deleted[name] = s.number
 			wasTaken := slices.ContainsFunc(slices.Collect(maps.Keys(e.taken)), func(w word) bool { return m.messages[w].session == name })
 			if s.has("--purge") && (wasTaken || mayHaveActed && (s.is("delete") || s.upset != undisturbed)) {

@@ -66,13 +66,23 @@ func (s step) is(prefix string) bool    { return strings.HasPrefix(s.command, pr
 func (s step) has(argument string) bool { return slices.Contains(strings.Fields(s.command), argument) }
 
 // asks reports a command that shows a plan and asks.
-func (s step) asks() bool { return s.is("delete") || s.is("prune") }
+func (s step) asks() bool { return s.is("delete") || s.is("prune") || s.is("archive") }
+
+// deletes reports a command that sends sessions to the trash with their kept copies.
+func (s step) deletes() bool { return s.is("delete") || s.is("prune") }
 
 func (h history) usesHub() bool {
 	return slices.ContainsFunc(h.steps, func(s step) bool { return s.is("hub") })
 }
 
+func (h history) usesBundles() bool {
+	return slices.ContainsFunc(h.steps, func(s step) bool { return s.is("import") })
+}
+
 func (h history) withoutHub() history {
+	if !h.usesHub() {
+		return h
+	}
 	h.steps = slices.DeleteFunc(slices.Clone(h.steps), func(s step) bool { return s.is("hub") || s.machine > 0 })
 	return h
 }
@@ -93,6 +103,12 @@ var (
 	}
 	checking = []string{"keep --all", "keep --all", "keep --verify", "keep ID", "list", "keep --all --off"}
 	syncing  = []string{"hub push", "hub push --native", "hub push --native", "hub push --native", "hub pull ID", "hub pull ID"}
+	// FILE is a bundle of all that the other machine has just then. OLD and NEW are the project's two directories.
+	carrying = []string{"import FILE", "import FILE", "import FILE", "keep ID", "list", "archive ID", "restore ID", "trash empty --yes"}
+	tidying  = []string{
+		"archive ID", "archive ID", "archive --older-than 30d", "restore --all", "restore ID", "move OLD NEW --yes", "move OLD NEW --yes",
+		"move OLD NEW --undo --yes", "keep ID", "list", "trash empty --yes",
+	}
 )
 
 func newHistory(seed uint64) history {
@@ -104,6 +120,12 @@ func newHistory(seed uint64) history {
 	if d.oneIn(5) {
 		machines = 2
 		commands = slices.Concat(syncing, syncing, []string{"keep ID", "list", "delete ID", "restore ID", "trash empty --yes"})
+	}
+	if machines == 1 && seed%3 == 0 {
+		commands = pick(d, carrying, tidying)
+	}
+	if slices.Contains(commands, "import FILE") {
+		machines = 2
 	}
 	harmful := slices.Contains(commands, "keep --verify")
 	sessions := []session(sessionNames[:1+d.IntN(len(sessionNames))])
@@ -135,7 +157,7 @@ func newHistory(seed uint64) history {
 			s.command = pick(d, commands...)
 			d.disturb(&s)
 		}
-		if s.is("hub pull") {
+		if s.is("hub pull") || s.is("import") {
 			s.machine = pick(d, 0, 1, 1)
 		}
 		add(s)

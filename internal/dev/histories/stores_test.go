@@ -81,7 +81,7 @@ func (w *world) updated(t transcript) time.Time {
 	return latest
 }
 
-// logStore has a log for each transcript. Its places are two project folders.
+// logStore has a log for each transcript. Its places are the folders of the project before and after a move.
 type logStore struct {
 	dir string
 	*world
@@ -99,7 +99,7 @@ func (s logStore) path(t transcript) string {
 			return '-'
 		}
 		return r
-	}, s.project) + strings.Repeat("-worktree", t.place)
+	}, s.project) + strings.Repeat(renamed, t.place)
 	path := filepath.Join(s.dir, project, nativeID(s, t.session))
 	if t.subagent != 0 {
 		path = filepath.Join(path, "subagents", fmt.Sprintf("agent-%s%d", t.session, t.subagent))

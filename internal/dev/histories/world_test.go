@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skein-cli/skein/internal/dev/testhome"
@@ -23,6 +24,9 @@ func must(err error) {
 	}
 }
 
+// renamed ends the name of the directory that the project is moved to.
+const renamed = "-renamed"
+
 // world is one playing of a history.
 type world struct {
 	binary, project string
@@ -31,8 +35,10 @@ type world struct {
 	messages        map[word]message
 	// pushed are the words that the hub owes.
 	pushed map[word]bool
-	script []string
-	tally  map[string]int
+	// bundled are the words that the latest bundle must have.
+	bundled map[word]bool
+	script  []string
+	tally   map[string]int
 }
 
 // machine is a home folder, and what skein owes in it.
@@ -70,9 +76,12 @@ func play(h history, binary, dir string, hub *testhome.Hub) (o outcome) {
 	}()
 	must(os.MkdirAll(w.project, 0o700))
 	w.addMachine("laptop", dir, h.linked)
+	must(os.MkdirAll(w.project+renamed, 0o700))
+	if h.usesHub() || h.usesBundles() {
+		w.addMachine("box", dir, false)
+	}
 	if h.usesHub() {
 		hub.SQL("DROP SCHEMA IF EXISTS skein CASCADE")
-		w.addMachine("box", dir, false)
 		for _, m := range w.machines {
 			m.environ = append(m.environ, hub.Vars(m.name)...)
 			m.environ = append(m.environ, "PGSSLMODE=disable")
@@ -180,5 +189,28 @@ func (m *machine) arguments(s step) []string {
 		}
 		id = versions[s.choice%len(versions)].ID
 	}
-	return strings.Fields(strings.NewReplacer("ID", id, "VERSION", id).Replace(s.command))
+	if s.has("FILE") && !m.other().bundle() {
+		return nil
+	}
+	fill := strings.NewReplacer("ID", id, "VERSION", id, "FILE", m.bundleFile(), "OLD", m.project, "NEW", m.project+renamed)
+	return strings.Fields(fill.Replace(s.command))
+}
+
+func (m *machine) other() *machine { return m.machines[1-slices.Index(m.machines, m)] }
+
+func (w *world) bundleFile() string { return w.project + ".tar" }
+
+// bundle writes all that the machine has, and reports whether that is anything.
+func (m *machine) bundle() bool {
+	a := m.skein("bundle", "--all", "--file", m.bundleFile())
+	m.note("$ skein bundle --all  # %v", a)
+	m.bundled = nil
+	if !a.vouches() {
+		return a.exit == 0
+	}
+	m.bundled = shown(m.held)
+	for w := range m.kept {
+		m.bundled[w] = true
+	}
+	return true
 }

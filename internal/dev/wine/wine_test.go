@@ -111,6 +111,45 @@ func TestTheWindowsBuildListsSearchesAndKeeps(t *testing.T) {
 			agenttest.Equal(t, answers(t, there, wine, "wine", "cmd", "/c", "run.bat"), want)
 		})
 	}
+	t.Run("bundles", func(t *testing.T) { carryBothWays(t, dir, wine) })
+}
+
+// carryBothWays takes sessions in files and in rows from Linux to Windows, and on to another Linux home.
+func carryBothWays(t *testing.T, dir string, wine []string) {
+	first, windows, last := t.TempDir(), t.TempDir(), t.TempDir()
+	for _, store := range []string{"claude/testdata/current", "codex/testdata/current", "goose/testdata/v16"} {
+		testhome.Check(t, os.CopyFS(first, os.DirFS("../../agents/"+store+"/home")))
+	}
+	for _, home := range []string{windows, last} {
+		testhome.Check(t, errors.Join(os.Mkdir(filepath.Join(home, ".claude"), 0o700), os.Mkdir(filepath.Join(home, ".codex"), 0o700)))
+	}
+	asOnWindows(t, windows, filepath.Join(dir, "skein.exe"))
+	in := func(home string, args ...string) []byte {
+		if home == windows {
+			return run(t, home, wine, append([]string{"wine", "cmd", "/c", "run.bat"}, args...)...)
+		}
+		return run(t, home, []string{"HOME=" + home}, append([]string{filepath.Join(dir, "skein")}, args...)...)
+	}
+	listed := func(home, cwd string) (lines []string) {
+		var answer struct {
+			Result struct{ Sessions []session.Session }
+		}
+		testhome.Check(t, json.Unmarshal(in(home, "list", "--subagents", "-n0", "--json"), &answer))
+		for _, s := range answer.Result.Sessions {
+			lines = append(lines, fmt.Sprintln(s.ID, s.Title, s.MessageCount, s.Usage))
+			if home != first && (!strings.HasPrefix(s.Cwd, cwd) || s.Gone != (s.Agent == "goose")) {
+				t.Errorf("%s is in %s, gone: %t", s.ID, s.Cwd, s.Gone)
+			}
+		}
+		return lines
+	}
+	want := listed(first, "")
+	in(first, "bundle", "--all", "--file", filepath.Join(windows, "in.tar"))
+	in(windows, "import", "in.tar", "--cwd", `C:\windows`)
+	agenttest.Equal(t, listed(windows, `C:\windows`), want)
+	in(windows, "bundle", "--all", "--file", "out.tar")
+	in(last, "import", filepath.Join(windows, "out.tar"), "--map", `c:\Windows=~/shop`)
+	agenttest.Equal(t, listed(last, filepath.Join(last, "shop")), want)
 }
 
 // storesByHome shares the test stores out among as few home folders as give each agent one at a time.

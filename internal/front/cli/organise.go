@@ -15,6 +15,7 @@ func (a *app) organiseCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.renameCommand(), a.tagCommand(), a.starCommand(), a.keepCommand(),
 		a.archiveCommand(), a.deleteCommand(), a.pruneCommand(), a.trashCommand(), a.restoreCommand(),
+		a.bundleCommand(), a.importCommand(), a.moveCommand(),
 	}
 }
 

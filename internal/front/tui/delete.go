@@ -13,10 +13,7 @@ import (
 // askToDelete shows the plan that a yes carries out.
 func (u *ui) askToDelete() {
 	targets := u.targets()
-	var ids []string
-	for _, s := range targets {
-		ids = append(ids, s.ID)
-	}
+	ids := idsOf(targets)
 	u.notice = draw.Text(draw.Dim, " Finding what belongs to "+nameOf(targets)+"…")
 	prepare(u, func(ctx context.Context) (*skein.DeletePlan, error) {
 		return u.client.PlanDelete(ctx, ids, skein.DeleteOptions{})

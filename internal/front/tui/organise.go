@@ -20,6 +20,10 @@ func organiseActions() []*action {
 		&action{name: "keep", help: "keep a copy, or not", keys: "a", in: everywhere, needs: aSession, changes: true, run: (*ui).keep},
 		&action{name: "delete", help: "delete", keys: "D", in: everywhere, needs: aSession, changes: true, run: (*ui).askToDelete},
 		&action{name: "undo", help: "undo the last delete", keys: "u", in: inList, changes: true, run: (*ui).undo},
+		&action{name: "archive", help: "archive", keys: "A", in: everywhere, needs: aSession, changes: true, run: (*ui).askToArchive},
+		&action{name: "move", help: "move its project", keys: "M", in: everywhere, needs: aSession, changes: true, run: (*ui).askToMove},
+		&action{name: "bundle", help: "write a bundle", keys: "B", in: everywhere, needs: aSession, run: (*ui).askToBundle},
+		&action{name: "import", help: "import a bundle", keys: "I", in: inList, changes: true, run: (*ui).askToImport},
 	)
 }
 
@@ -29,6 +33,13 @@ func (u *ui) targets() []session.Session {
 		return []session.Session{*u.top().subject()}
 	}
 	return slices.SortedFunc(maps.Values(u.browser.marked), func(a, b session.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+}
+
+func idsOf(sessions []session.Session) (ids []string) {
+	for _, s := range sessions {
+		ids = append(ids, s.ID)
+	}
+	return ids
 }
 
 // nameOf returns a session's title, or how many there are.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skein-cli/skein/internal/datafolder/ledger"
+	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/wire"
 )
@@ -118,11 +119,20 @@ func (r *Refresher) settle(ctx context.Context, sawAll bool, result *Result) err
 		if err != nil {
 			return err
 		}
+		needsMoves := !state.Imported || slices.Contains(t.Chores, choreMoves)
 		if r.Ledger != nil && !state.Imported {
 			err := r.Ledger.Update(ctx, func(b ledger.Book) error { return importErased(t, b, entries) })
 			state.Imported = err == nil
 			if warn(err) != nil {
 				return ctx.Err()
+			}
+		}
+		var unmoved error
+		if needsMoves {
+			var moved moves.Set
+			moved, unmoved = r.loadMoves()
+			if err := r.refileAll(t, entries, moved); err != nil {
+				return err
 			}
 		}
 		if err := setTwinsApart(t, entries); err != nil {
@@ -136,6 +146,10 @@ func (r *Refresher) settle(ctx context.Context, sawAll bool, result *Result) err
 			}
 		}
 		t.Chores = slices.DeleteFunc(t.Chores, func(chore string) bool { return chore != index.ChoreBuild || sawAll })
+		if unmoved != nil {
+			t.AddChore(choreMoves)
+			result.Warnings = append(result.Warnings, Warning{Message: "moved sessions may be listed where they were: " + unmoved.Error()})
+		}
 		if r.Ledger != nil && state.Imported {
 			if err := warn(r.record(ctx, t, entries, &state)); err != nil {
 				return err
@@ -154,10 +168,15 @@ func identities(entries map[int64]*index.Entry) map[wire.Identity]bool {
 }
 
 func accountOf(e *index.Entry) ledger.Account {
-	return ledger.Account{Identity: e.Identity(), Root: e.Root, RefID: e.RefID, UsageFacts: wire.UsageFacts{
+	return ledger.Account{Identity: e.Identity(), Root: e.Root, RefID: e.RefID, UsageFacts: FactsOf(e)}
+}
+
+// FactsOf returns what the ledger holds of a session beside its bills.
+func FactsOf(e *index.Entry) wire.UsageFacts {
+	return wire.UsageFacts{
 		Cwd: e.Cwd, Project: e.Project, Branch: e.Branch, Model: e.Model,
 		Parent: e.Parent, ForkOf: e.ForkOf, Profile: e.Profile, Updated: e.Updated,
-	}}
+	}
 }
 
 // erasedEntry stands for a session of which only the account remains.

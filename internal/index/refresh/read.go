@@ -14,6 +14,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/sqlite"
+	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/setup/registry"
 	"github.com/skein-cli/skein/internal/wire"
@@ -48,7 +49,12 @@ func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Res
 		later = newBacklog(filepath.Dir(r.Index.Path))
 		defer later.close()
 	}
+	var moved moves.Set
+	if len(p.jobs) > 0 {
+		moved, _ = r.loadMoves() // settling warns of it, and applies them once they can be read
+	}
 	for _, j := range p.jobs {
+		j.moved = moved
 		progress.Total += j.weight()
 		if j.old == nil {
 			j.backlog = later
@@ -166,6 +172,7 @@ func (r *Refresher) read(ctx context.Context, rec *recorder, j *job, repositorie
 		return failed(j, failure), nil
 	}
 	out, err := rec.finish()
+	refile(out.write.Entry, j.moved)
 	r.place(out.write.Entry, j.old, repositories)
 	return out, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/project"
+	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/datafolder/native"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/setup/registry"
@@ -28,6 +29,8 @@ type job struct {
 	ref    agent.Ref
 	stamp  uint64
 	old    *index.Entry
+	// moved are the moves that may apply to it.
+	moved moves.Set
 	// version, if set, is the earlier version of a session that is read.
 	version *native.Member
 	// backlog, if set, takes the session's tool text.
@@ -57,6 +60,9 @@ func (p *plan) witnessesChanged() bool { return len(p.witnesses) > 0 }
 func (p *plan) saveWitnesses(t *index.Tx) error {
 	if !p.witnessesChanged() {
 		return nil
+	}
+	if _, moved := p.witnesses[movesWitness]; moved {
+		t.AddChore(choreMoves)
 	}
 	all := maps.Clone(p.oldWitnesses())
 	maps.Copy(all, p.witnesses)
@@ -94,6 +100,9 @@ func (r *Refresher) survey(ctx context.Context, o Options) (*plan, error) {
 		if !p.compare(a, listings[i], indexed[a.Name], o.Only) {
 			p.compare(a, r.listAgent(ctx, a, past{snapshot: before.snapshot}), indexed[a.Name], o.Only)
 		}
+	}
+	if o.Only == nil {
+		r.watchMoves(p)
 	}
 	slices.SortFunc(p.jobs, func(a, b *job) int { return b.ref.Modified.Compare(a.ref.Modified) })
 	return p, ctx.Err()
