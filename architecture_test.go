@@ -53,6 +53,7 @@ var rooms = []string{
 	"internal/transcript",
 	"internal/launch",
 	"internal/custody",
+	"internal/install",
 	"internal/report",
 	"internal/turn",
 	"internal/provenance",

@@ -16,6 +16,8 @@ type StatusOptions struct {
 	Query  string
 	Agents []string
 	Typing bool
+	// Quick leaves out each session's PID and Pane, for a status bar.
+	Quick bool
 }
 
 // Status is what is running on this machine, and what its agents have left to spend.
@@ -36,6 +38,7 @@ func (c *Client) Status(ctx context.Context, o StatusOptions) (_ *Status, err er
 	}
 	var board *report.Board
 	meta, err := c.local.LookAt(ctx, c.freshness, report.BoardAgents(c.setup.Agents), func(v *source.View) (err error) {
+		v.SkipPlaces = o.Quick
 		board, err = report.BoardOf(v, c.selection(ListOptions{Query: o.Query, Agents: o.Agents, Typing: o.Typing}))
 		return err
 	})
@@ -67,7 +70,7 @@ func (c *Client) StatusLine(ctx context.Context, input []byte, agents ...string)
 	line := &StatusLine{Session: own}
 	if err == nil && c.local.IsBuilt(ctx) {
 		var status *Status
-		if status, err = c.Status(ctx, StatusOptions{}); err == nil {
+		if status, err = c.Status(ctx, StatusOptions{Quick: true}); err == nil {
 			line.Status = *status
 			line.Sessions = slices.DeleteFunc(line.Sessions, func(s session.Session) bool { return s.ID == own.ID })
 			line.Limits = slices.DeleteFunc(line.Limits, func(l session.Limit) bool { return l.Agent != own.Agent })

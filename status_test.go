@@ -81,6 +81,7 @@ recovered waiting prompt
 menu waiting dialog open
 done waiting prompt
 busy working`)
+	testhome.Equal(t, "sorted", board(t, c, "sort:messages")[:6], "parent")
 	testhome.Equal(t, "narrowed", board(t, c, "is:working make"), "busy working")
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/index/catalog"
+	"github.com/skein-cli/skein/internal/index/query"
 	"github.com/skein-cli/skein/internal/setup/registry"
 	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/session"
@@ -39,7 +40,9 @@ func BoardOf(v *source.View, s source.Selection) (*Board, error) {
 	for _, row := range rows {
 		b.Sessions = append(b.Sessions, v.Describe(row))
 	}
-	slices.SortStableFunc(b.Sessions, byNeed)
+	if query.Parse(s.Query, s.Typing).Sort == "" {
+		slices.SortStableFunc(b.Sessions, byNeed)
+	}
 	named, err := v.Setup.Answering(s.Agents)
 	if err != nil {
 		return nil, err
@@ -62,7 +65,8 @@ func openRows(v *source.View, s source.Selection) ([]*catalog.Row, error) {
 		return v.Open(), nil
 	}
 	matching, err := v.Matching(s)
-	return slices.DeleteFunc(v.Open(), func(row *catalog.Row) bool { return !slices.Contains(matching, row) }), err
+	open := v.Open()
+	return slices.DeleteFunc(matching, func(row *catalog.Row) bool { return !slices.Contains(open, row) }), err
 }
 
 // byNeed puts first what is blocked, the longest wait first, then what is done, the latest first, and last what is at work.

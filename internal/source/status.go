@@ -80,7 +80,7 @@ func (v *View) openState(row *catalog.Row, h *Holder) State {
 		return v.midTurnState(row, h)
 	case phase == agent.PhaseWorking:
 		return State{Status: session.StatusWorking}
-	case v.Place(row).IsLeft:
+	case h.served != nil && v.Place(row).IsLeft:
 		return State{Status: session.StatusIdle}
 	case row.Phase == agent.PhaseLimited:
 		state.WaitingFor = session.WaitLimit
@@ -234,6 +234,9 @@ func (v *View) describeState(s *session.Session, row *catalog.Row) {
 	s.WaitingFor = state.WaitingFor
 	s.WaitingSince = state.Since
 	s.Asking = state.Asking
+	if v.SkipPlaces {
+		return
+	}
 	place := v.Place(row.Top())
 	s.PID = positive(place.PID)
 	if place.Pane != nil {

@@ -36,6 +36,9 @@ type View struct {
 	// Roster says which sessions are kept.
 	Roster func() *vault.Roster
 
+	// SkipPlaces has Describe leave out where a session is shown, which takes a run of tmux.
+	SkipPlaces bool
+
 	ctx    context.Context
 	engine *search.Engine
 	// open holds the sessions that are running, by agent and native id, for the agents asked about so far.

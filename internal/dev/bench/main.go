@@ -2,7 +2,7 @@
 // tables of docs/performance.md. Times are given in scans: one scan is ripgrep
 // reading the same corpus in the same run, so the figures carry across machines.
 //
-//	go run ./internal/dev/bench [-sessions 2000] [-dir DIR] [-large] [-hub] [-bundle] [-ccusage PROGRAM]
+//	go run ./internal/dev/bench [-sessions 2000] [-dir DIR] [-large] [-hub] [-bundle] [-live] [-ccusage PROGRAM]
 //	go run ./internal/dev/bench -blame REPOSITORY [-misses] [-seed 1] [-against PROGRAM]
 package main
 
@@ -52,6 +52,7 @@ func main() {
 	ccusage := flag.String("ccusage", "", "the ccusage program, to compare usage with")
 	misses := flag.Bool("misses", false, "measure only the ranking, or with -blame only the attributions, and name what misses")
 	hub := flag.Bool("hub", false, "measure only the hub, under .ci/postgres; with -large, also ten machines' sessions")
+	live := flag.Bool("live", false, "measure only what tells of running sessions")
 	blame := flag.String("blame", "", "measure only blame, on a replay of this git repository's history")
 	seed := flag.Uint64("seed", 1, "decides who makes which change in that replay")
 	against := flag.String("against", "", "with -blame, another build of skein to compare the index with")
@@ -89,6 +90,10 @@ func main() {
 	}
 	if *bundle {
 		b.carrying(*dir)
+		return
+	}
+	if *live {
+		b.live()
 		return
 	}
 	if *misses {

@@ -29,12 +29,36 @@ func (b *bench) command(program string, args ...string) *exec.Cmd {
 
 // once returns a process's wall time.
 func (b *bench) once(program string, args ...string) time.Duration {
-	cmd := b.command(program, args...)
+	return timeOf(b.command(program, args...))
+}
+
+func timeOf(cmd *exec.Cmd) time.Duration {
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		log.Fatalf("%s %q: %v", program, args, err)
+		log.Fatalf("%q: %v", cmd.Args, err)
 	}
 	return time.Since(start)
+}
+
+// paired are the medians of a measure, of the one that it is compared with, and of their ratio in each round.
+type paired struct {
+	own, base time.Duration
+	ratio     float64
+}
+
+// inTurns takes turns between two measures, since a shared machine's speed drifts.
+func inTurns(rounds int, base, own func() time.Duration) paired {
+	var bases, owns []time.Duration
+	var ratios []float64
+	for round := range rounds {
+		bases = append(bases, base())
+		owns = append(owns, own())
+		ratios = append(ratios, ratio(owns[round], bases[round]))
+	}
+	slices.Sort(bases)
+	slices.Sort(owns)
+	slices.Sort(ratios)
+	return paired{owns[rounds/2], bases[rounds/2], ratios[rounds/2]}
 }
 
 // measureAlone is the argument that makes this program the go-between of [bench.peak].

@@ -39,6 +39,8 @@ type Request struct {
 	History []session.Message
 	// Tools names the tools on offer. Side calls, such as for a title, have none.
 	Tools []string
+	// Body is all of it, as it was sent.
+	Body string
 }
 
 // Index returns the place in the history of the first message with a role that holds text, or -1.
@@ -164,6 +166,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	request := p.parse(body)
+	request.Body = string(data)
 	if _, inPath, ok := strings.Cut(path, "/models/"); ok {
 		request.Model, _, _ = strings.Cut(inPath, ":")
 	}

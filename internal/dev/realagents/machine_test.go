@@ -126,6 +126,7 @@ type result struct {
 	Blocks   []session.Block
 	Jobs     []skein.Job
 	Ended    []skein.Ended
+	Changes  []skein.SetupChange
 	Pending  []string
 	// Warnings are those of the envelope.
 	Warnings []skein.Warning

@@ -40,7 +40,7 @@ func (a *app) root() *cobra.Command {
 		{"Organise", a.organiseCommands()},
 		{"Count", a.countCommands()},
 		{"Serve", slices.Concat(a.serveCommands(), a.mcpCommands(), a.hubCommands())},
-		{"Maintain", []*cobra.Command{a.indexCommand(), a.doctorCommand(), a.versionCommand()}},
+		{"Maintain", []*cobra.Command{a.setupCommand(), a.indexCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {

@@ -35,6 +35,7 @@ the limits that the agents have reported, and the five-hour block that is runnin
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
 			o.Query += queryOf(args)
 			o.Agents = a.agents
+			o.Quick = a.output == "line"
 			status, err := c.Status(ctx, o)
 			if err != nil {
 				return err

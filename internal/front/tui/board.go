@@ -49,7 +49,7 @@ func boardColumns(width int) []draw.Column {
 		{Title: "PROJECT", Least: 16, Path: true},
 		{Title: "WHAT", Least: min(30, width/3), Grow: true},
 		{Title: "BRANCH", Least: 9, Optional: 4},
-		{Title: "PANE", Least: 6, Optional: 1, Path: true},
+		{Title: "PANE", Least: 10, Optional: 1, Path: true},
 		{Title: "CTX", Right: true, Optional: 2},
 		{Title: "COST", Right: true, Optional: 3},
 	}

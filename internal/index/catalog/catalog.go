@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/wire"
@@ -311,7 +312,7 @@ func (c *Catalog) ShortID(r *Row) string {
 	if !found || i+1 < len(ids) && ids[i+1] == id || strings.Contains(id, ":") || strings.HasPrefix(id, "-") {
 		return r.ID()
 	}
-	length := shortID
+	length := leastLength(r)
 	for _, n := range []int{i - 1, i + 1} {
 		if n >= 0 && n < len(ids) {
 			for length < len(id) && strings.HasPrefix(ids[n], id[:length]) {
@@ -323,6 +324,15 @@ func (c *Catalog) ShortID(r *Row) string {
 		length++
 	}
 	return id[:min(length, len(id))]
+}
+
+// leastLength is greater for a UUID of version 7 that is new. Its first digits count minutes, so sessions yet to start will share them.
+func leastLength(r *Row) int {
+	const tick = 1 << 16 * time.Millisecond
+	if id := r.NativeID; len(id) == 36 && id[13:15] == "-7" && time.Since(index.Time(r.Created)).Abs() < tick {
+		return 13
+	}
+	return shortID
 }
 
 // Resolve returns the sessions that text may mean: those it names exactly, else

@@ -1,6 +1,7 @@
 package present
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -133,7 +134,7 @@ func Path(path, home string) string {
 func Project(s session.Session) string {
 	name := project.Name(s.Project)
 	if tree := worktreeOf(s, name); tree != "" {
-		name += "@" + tree
+		name += "@" + cmp.Or(strings.TrimPrefix(tree, name+"-"), tree)
 	}
 	return Line(name)
 }

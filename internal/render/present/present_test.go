@@ -62,7 +62,7 @@ func TestLayout(t *testing.T) {
 
 func TestProjectTellsWorktreesApart(t *testing.T) {
 	for cwd, want := range map[string]string{
-		"/src/shop": "shop", "/src/shop/web": "shop", "": "shop", "/src/shop-cart": "shop@shop-cart",
+		"/src/shop": "shop", "/src/shop/web": "shop", "": "shop", "/src/shop-cart": "shop@cart",
 		"/src/shop/.claude/worktrees/cart/web": "shop@cart", "/src/shop/.worktrees/cart": "shop@cart",
 		"/home/.codex/worktrees/3f2a/shop": "shop@3f2a", "/home/worktrees/shop/cart": "shop@cart", "/trees/cart/shop": "shop@cart",
 	} {

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/base/settings"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -31,4 +32,10 @@ type Hooked interface {
 type StatusLiner interface {
 	// ReadStatusLine returns what the command's input says of the session, which has no NativeID if the input is not this agent's.
 	ReadStatusLine(input []byte) (session.Session, []session.Limit)
+}
+
+// Configurable is an agent that skein can make itself a part of.
+type Configurable interface {
+	// Offers returns the edits to the settings of the agent whose first root this is.
+	Offers(root agent.Root, self settings.Self) []settings.Offer
 }
