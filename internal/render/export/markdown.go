@@ -3,7 +3,9 @@ package export
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/internal/render/present"
@@ -72,6 +74,13 @@ func fenced(content, language string) string {
 	return fence + language + "\n" + strings.TrimSuffix(content, "\n") + "\n" + fence
 }
 
+// outerUnderscores are those that can mark emphasis. One inside a word cannot.
+var outerUnderscores = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b_+|_+\b`) })
+
 func escape(line string) string {
-	return strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "<", `\<`, "&", `\&`).Replace(line)
+	line = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "<", `\<`, "&", `\&`).Replace(line)
+	if strings.Count(line, "~") > 1 {
+		line = strings.ReplaceAll(line, "~", `\~`)
+	}
+	return outerUnderscores().ReplaceAllStringFunc(line, func(run string) string { return strings.Repeat(`\_`, len(run)) })
 }

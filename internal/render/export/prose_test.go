@@ -39,6 +39,19 @@ func TestPromptIsFencedIfMarkdownWouldChangeIt(t *testing.T) {
 	}
 }
 
+func TestTitleShowsAsItWasWritten(t *testing.T) {
+	viewer := goldmark.New(goldmark.WithExtensions(extension.Strikethrough))
+	for _, title := range []string{"open __init__.py", "_a_ b_c 2*3*4", `C:\_x_\.y`, "~~a~~ or ~/b~", "é_x_é"} {
+		var page strings.Builder
+		if err := viewer.Convert([]byte(escape(title)), &page); err != nil || page.String() != "<p>"+title+"</p>\n" {
+			t.Errorf("%q shows as %q: %v", title, page.String(), err)
+		}
+	}
+	if plain := "~/src/auth_test.go"; escape(plain) != plain {
+		t.Errorf("%q became %q", plain, escape(plain))
+	}
+}
+
 func FuzzProseIsInert(f *testing.F) {
 	for _, seed := range []string{
 		"<script>x</script>", "a|b\n-|-\n`x|<img src=x>`", "- ```\n  <img>\n<img>", "![![a](b)](c)", "www.a.org/<img>", "~~~\n", "\\\\<img>",
