@@ -104,3 +104,13 @@ func TestAssetsOfAnotherReleaseAreNeverUsed(t *testing.T) {
 	equal(t, "its script, under the hash of the assets", s.call("GET "+script).status, 200)
 	equal(t, "under another hash", s.call("GET /static/000000000000/main.js").status, 404)
 }
+
+func TestPagesOfTheHubHaveNoBoard(t *testing.T) {
+	t.Parallel()
+	testhome.ThroughHub(t)
+	h, _ := shop(t)
+	s := serve(t, h.Client(), web.Options{})
+	has(t, s.call("GET /dashboard"), "Top projects", ">2</a>", `!href="/live"`)
+	has(t, s.call("GET /dashboard/sessions?model=claude-opus-4-1"), "The cart loses its token", "!refresh race")
+	has(t, s.call("GET /live"), "does not know what is running")
+}

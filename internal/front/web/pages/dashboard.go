@@ -11,7 +11,11 @@ import (
 	"github.com/skein-cli/skein"
 )
 
-const heatWeeks = 53
+const (
+	heatWeeks = 53
+	// runningRows are the most urgent sessions. The board has all.
+	runningRows = 3
+)
 
 // span is a stretch of time up to today, and what one bar of its charts stands for.
 type span struct {
@@ -80,6 +84,7 @@ func (p *pages) dashboard(r *request) error {
 		if d.Running, err = boardOf(r); err != nil {
 			return err
 		}
+		d.Running.Sessions = d.Running.Sessions[:min(len(d.Running.Sessions), runningRows)]
 	}
 	return p.render(r, "dashboard", d)
 }
