@@ -38,12 +38,13 @@ func (p *Project) addGitCommits(ctx context.Context, v *source.View, period quer
 	for _, item := range p.Changed {
 		changed[item.Text] = true
 	}
+	finder := v.Authorship()
 	for _, c := range commits {
 		if p.hasCommit(c) || !period.Has(c.Authored.UnixMilli()) {
 			continue
 		}
 		c.Changes = slices.DeleteFunc(c.Changes, func(change git.Change) bool { return !changed[change.Path] })
-		writers, err := v.Authorship().Writers(repository, v.Setup.Env.Home, c)
+		writers, err := finder.Writers(repository, v.Setup.Env.Home, c)
 		if err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func compare(a, b *text) *alignment {
 		tail++
 	}
 	m.pairRuns(func(r run) bool { return r.strength >= movedStrength }, nil)
-	m.pairWrapped(movedStrength, func(int) bool { return true })
+	m.pairWrapped(movedStrength, b.starts(func(j int) bool { return m.inA[j] == unpaired }))
 	m.fillGaps(true)
 	return m
 }

@@ -79,7 +79,7 @@ func (f *Finder) Makers(c git.Commit) (rows []*catalog.Row, err error) {
 			return b.Row.Created > c.Authored.UnixMilli()+second || b.Row.Updated < c.Authored.UnixMilli()-second
 		})...)
 	}
-	found, err := f.scan(bodies, func(_ *catalog.Row, m *session.Message) bool { return strings.Contains(m.Text, "ommit") })
+	found, err := f.scan(bodies, func(m *session.Message) bool { return strings.Contains(m.Text, "ommit") })
 	for _, s := range found {
 		if slices.ContainsFunc(s.steps, func(step card.Step) bool { return Made(step, c) }) {
 			rows = append(rows, s.row)

@@ -74,10 +74,13 @@ func (g *gathering) othersAgree(f *forms, theirs string, d *doubt) bool {
 	written := map[string][]string{}
 	for _, row := range d.rows {
 		for _, step := range d.steps[row] {
+			if len(written) >= maxWitnesses {
+				break
+			}
 			for _, deed := range card.Deeds(step.Call, step.Result) {
 				name, ok := g.nameOf(g.tree.absolute(deed.File, row.Cwd), theirs, d.ours)
 				isOther := !slices.ContainsFunc(g.names, func(a alias) bool { return strings.EqualFold(a.name, name) })
-				if ok && isOther && len(deed.New) > 0 && (len(written) < maxWitnesses || written[name] != nil) {
+				if ok && isOther && len(deed.New) > 0 {
 					written[name] = append(written[name], deed.New...)
 				}
 			}

@@ -1,6 +1,7 @@
 package authorship
 
 import (
+	"slices"
 	"time"
 
 	"github.com/skein-cli/skein/internal/index/catalog"
@@ -37,6 +38,8 @@ type edit struct {
 	// landed reports that an earlier version has lines of its, and spent marks all that such versions had.
 	landed bool
 	spent  []bool
+	// late counts the versions after its time in which it was looked for.
+	late int
 }
 
 // prepare works out which lines an edit added. Those that it only moved, indented or wrapped are not among them.
@@ -49,8 +52,6 @@ func (e *edit) prepare(f *forms) {
 	e.after = f.text(e.New)
 	e.added = make([]bool, len(e.after.ids))
 	e.spent = make([]bool, len(e.after.ids))
-	e.landed = false
-	e.removed = nil
 	m := compare(e.before, e.after)
 	for j, partner := range m.inA {
 		e.added[j] = partner == unpaired
@@ -72,14 +73,14 @@ func (e *edit) seenLines() (lines []string) {
 // isBlind reports that the record does not say what was there before, so its lines may have been.
 func (e *edit) isBlind() bool { return !e.Created && (e.Whole || len(e.Old) == 0) }
 
-// touches reports whether it added any of the forms.
-func (e *edit) touches(forms map[int32]bool) bool {
-	for i, id := range e.after.ids {
-		if e.added[i] && forms[id] {
-			return true
+// weightOf returns that of the lines which it added and which have one of the forms. Each form counts once.
+func (e *edit) weightOf(forms []int32) (weight int) {
+	for _, id := range forms {
+		if slices.ContainsFunc(e.after.where(id), func(i int) bool { return e.added[i] }) {
+			weight += e.after.forms.all[id].weight
 		}
 	}
-	return false
+	return weight
 }
 
 // addsBlank reports whether it added a blank line next to one of its lines: above for a step of -1, below for 1.

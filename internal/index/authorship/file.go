@@ -20,6 +20,7 @@ import (
 	"github.com/skein-cli/skein/internal/base/git"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/search"
+	"github.com/skein-cli/skein/session"
 )
 
 // Sizes in bytes: of a file, and of all its versions that are followed, from the latest back.
@@ -32,6 +33,9 @@ const (
 type Finder struct {
 	Records index.Records
 	Engine  *search.Engine
+
+	// read holds bodies by id, since one often has the edits of several names and files.
+	read map[int64][]session.Message
 }
 
 // File is a text file with its past.

@@ -38,12 +38,13 @@ type gathering struct {
 	names []alias
 	edits []*edit
 	// doubts holds the checkouts that only their content can show to be of this tree.
-	doubts map[string]*doubt
+	doubts  map[string]*doubt
+	details map[*catalog.Row]*index.Detail
 }
 
 // gather returns, in order of time, the edits to a file under its names, and under those that sessions renamed it from.
 func (f *Finder) gather(t *tree, names []alias) (*gathering, error) {
-	g := &gathering{Finder: f, tree: t, doubts: map[string]*doubt{}}
+	g := &gathering{Finder: f, tree: t, doubts: map[string]*doubt{}, details: map[*catalog.Row]*index.Detail{}}
 	for _, a := range names {
 		if err := g.add(a); err != nil {
 			return nil, err
@@ -63,9 +64,7 @@ func (g *gathering) add(a alias) error {
 		return err
 	}
 	base := path.Base(a.name)
-	found, err := g.scan(bodies, func(_ *catalog.Row, m *session.Message) bool {
-		return mentions(m, base) || m.Tool != nil && m.Tool.Writes // the other files tell checkouts apart
-	})
+	found, err := g.scan(bodies, func(m *session.Message) bool { return mentions(m, base) })
 	if err != nil {
 		return err
 	}
@@ -184,11 +183,12 @@ func (g *gathering) locate(e *edit, steps []card.Step) (ours string, err error) 
 	dirs := []string{e.Row.Cwd}
 	// A shell stays where an earlier command left it. That matters only if the path leads nowhere from the start.
 	if !card.IsRooted(file) && !disk.Exists(g.tree.absolute(file, e.Row.Cwd)) {
-		detail, err := g.Records.Detail(e.Row.Key)
-		if err != nil {
-			return "", err
+		if g.details[e.Row] == nil {
+			if g.details[e.Row], err = g.Records.Detail(e.Row.Key); err != nil {
+				return "", err
+			}
 		}
-		dirs = append(dirs, detail.Visited...)
+		dirs = append(dirs, g.details[e.Row].Visited...)
 	}
 	for _, dir := range dirs {
 		theirs, ours, kin := g.tree.checkout(e.Row, g.tree.absolute(file, dir), e.name)
@@ -238,7 +238,7 @@ func (g *gathering) looksElsewhere(row *catalog.Row, base string, read []search.
 		return nil, err
 	}
 	bodies = slices.DeleteFunc(bodies, func(b search.Body) bool { return b.Row != row || slices.Contains(read, b) })
-	found, err := g.scan(bodies, func(_ *catalog.Row, m *session.Message) bool { return mentions(m, base) })
+	found, err := g.scan(bodies, func(m *session.Message) bool { return mentions(m, base) })
 	for _, s := range found {
 		looks = append(looks, s.steps...)
 	}

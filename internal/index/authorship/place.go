@@ -35,10 +35,21 @@ type tree struct {
 
 	root   func() string
 	clones map[string]bool
+	places map[placeKey]place
+}
+
+type placeKey struct {
+	row        *catalog.Row
+	file, name string
+}
+
+type place struct {
+	theirs, ours string
+	kin          kinship
 }
 
 func newTree(top, home string, repository *git.Repository) *tree {
-	t := &tree{top: top, home: home, repository: repository, clones: map[string]bool{}}
+	t := &tree{top: top, home: home, repository: repository, clones: map[string]bool{}, places: map[placeKey]place{}}
 	if repository != nil {
 		t.project = cmp.Or(project.Repository(top, home), top)
 		t.remote = project.Origin(t.project)
@@ -115,6 +126,16 @@ func isHere(dir string) bool { return filepath.IsAbs(dir) && disk.Exists(dir) }
 
 // checkout returns the folder in which a session's file has a name, the folder of this tree that stands for it, and how sure that is.
 func (t *tree) checkout(row *catalog.Row, file, name string) (theirs, ours string, kin kinship) {
+	key := placeKey{row, file, name}
+	p, known := t.places[key]
+	if !known {
+		p.theirs, p.ours, p.kin = t.findCheckout(row, file, name)
+		t.places[key] = p
+	}
+	return p.theirs, p.ours, p.kin
+}
+
+func (t *tree) findCheckout(row *catalog.Row, file, name string) (theirs, ours string, kin kinship) {
 	own := slashed(filepath.Join(t.top, name))
 	if project.Key(file) == project.Key(own) || isHere(file) && slashed(disk.RealPath(file)) == own {
 		return slashed(t.top), t.top, same

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/skein-cli/skein/internal/base/disk"
-	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/index/postings"
 	"github.com/skein-cli/skein/internal/index/search"
 	"github.com/skein-cli/skein/internal/render/card"
@@ -60,7 +59,7 @@ func (g *gathering) addUnrecordedName(f *forms, first *version) error {
 	if err != nil {
 		return err
 	}
-	found, err := g.scan(bodies, func(_ *catalog.Row, m *session.Message) bool { return m.Tool != nil })
+	found, err := g.scan(bodies, func(m *session.Message) bool { return m.Tool != nil })
 	if err != nil {
 		return err
 	}

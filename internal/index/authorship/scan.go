@@ -21,27 +21,19 @@ type scanned struct {
 	waiting []session.Message
 }
 
-// scan reads bodies on every core, and returns the sessions' own steps of which wanted accepts a message.
-func (f *Finder) scan(bodies []search.Body, wanted func(*catalog.Row, *session.Message) bool) ([]scanned, error) {
-	found := make([]scanned, len(bodies))
-	var group errgroup.Group
-	group.SetLimit(index.Workers())
-	for n, body := range bodies {
-		data, err := f.Records.Body(body.ID)
-		if err != nil {
-			_ = group.Wait() // the first failure is enough
-			return nil, err
-		}
-		group.Go(func() error {
-			messages, err := f.Records.NewBodyReader().Read(data)
-			found[n] = stepsIn(body.Row, messages, wanted)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+// maxRead bounds the bodies that a finder holds for later scans.
+const maxRead = 200
+
+// scan returns the sessions' own steps of which wanted accepts a message, and the other writes that are at hand,
+// which tell checkouts apart.
+func (f *Finder) scan(bodies []search.Body, wanted func(*session.Message) bool) ([]scanned, error) {
+	messages, err := f.unpack(bodies)
+	if err != nil {
 		return nil, err
 	}
-	for n := range found {
+	found := make([]scanned, len(bodies))
+	for n, body := range bodies {
+		found[n] = stepsIn(body.Row, messages[n], wanted)
 		if err := f.await(&found[n]); err != nil {
 			return nil, err
 		}
@@ -49,23 +41,54 @@ func (f *Finder) scan(bodies []search.Body, wanted func(*catalog.Row, *session.M
 	return found, nil
 }
 
-func stepsIn(row *catalog.Row, messages []session.Message, wanted func(*catalog.Row, *session.Message) bool) scanned {
+// unpack reads bodies on every core.
+func (f *Finder) unpack(bodies []search.Body) ([][]session.Message, error) {
+	messages := make([][]session.Message, len(bodies))
+	var group errgroup.Group
+	group.SetLimit(index.Workers())
+	for n, body := range bodies {
+		if messages[n] = f.read[body.ID]; messages[n] != nil {
+			continue
+		}
+		data, err := f.Records.Body(body.ID)
+		if err != nil {
+			_ = group.Wait() // the first failure is enough
+			return nil, err
+		}
+		group.Go(func() (err error) {
+			messages[n], err = f.Records.NewBodyReader().Read(data)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if f.read == nil || len(f.read) >= maxRead {
+		f.read = map[int64][]session.Message{}
+	}
+	for n, body := range bodies[:min(len(bodies), maxRead)] {
+		f.read[body.ID] = messages[n]
+	}
+	return messages, nil
+}
+
+func stepsIn(row *catalog.Row, messages []session.Message, wanted func(*session.Message) bool) scanned {
 	found := scanned{row: row}
 	var steps card.Steps
 	for _, m := range messages {
 		if m.Inherited || m.Index <= row.Inherited {
 			continue
 		}
-		if m.Tool == nil && wanted(row, &m) {
+		if m.Tool == nil && wanted(&m) {
 			found.steps = append(found.steps, card.Step{Result: m})
 		}
 		for _, step := range steps.Add(m) {
-			if at := step.At(); wanted(row, &at) {
+			if at := step.At(); at.Tool.Writes || wanted(&at) {
 				found.steps = append(found.steps, step)
 			}
 		}
 	}
-	found.waiting = slices.DeleteFunc(steps.Waiting(), func(call session.Message) bool { return !wanted(row, &call) })
+	found.waiting = slices.DeleteFunc(steps.Waiting(), func(call session.Message) bool { return !wanted(&call) })
 	return found
 }
 

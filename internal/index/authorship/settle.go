@@ -14,6 +14,9 @@ const (
 	revivedStrength = 120
 )
 
+// maxLate is in how many later versions an edit that has not landed is looked for without a whole line to show for it.
+const maxLate = 4
+
 // settling is the edits' claims to the fresh lines of one version.
 type settling struct {
 	*state
@@ -22,20 +25,25 @@ type settling struct {
 	// known are the forms that the file may have had, up to the edit numbered noted.
 	known map[int32]bool
 	noted int
+
+	freshStarts map[string][]int
 }
 
 // settle lets the edits claim lines in order of time. next is the following version's text, if there is one.
 func (t *trace) settle(s *state, next *text) {
 	g := &settling{state: s, adds: map[int32]int{}, removals: map[int32]int{}}
-	fresh := map[int32]bool{}
+	g.freshStarts = s.starts(func(j int) bool { return s.fresh[j] })
+	var fresh []int32
 	for j, id := range s.ids {
 		if s.fresh[j] {
-			fresh[id] = true
+			fresh = append(fresh, id)
 		}
 	}
+	slices.Sort(fresh)
+	fresh = slices.Compact(fresh)
 	var edits []*edit
 	for _, e := range t.edits {
-		if g.admits(e, edits, next) && (g.isTimely(e) || e.touches(fresh) || !e.landed && !e.Whole) {
+		if e.earliest <= g.committed && g.isWorthTrying(e, fresh) && g.admits(e, edits, next) {
 			edits = append(edits, e)
 			for _, id := range e.removed {
 				g.removals[id]++
@@ -61,11 +69,20 @@ func (g *settling) isTimely(e *edit) bool {
 // second is by how much a commit's time is rounded up.
 const second = 1000
 
+// isWorthTrying keeps most edits from being aligned with every later version.
+func (g *settling) isWorthTrying(e *edit, fresh []int32) bool {
+	switch {
+	case g.isTimely(e):
+		return true
+	case e.landed:
+		return e.weightOf(fresh) >= delayedStrength
+	}
+	e.late++
+	return !e.Whole && e.late <= maxLate || e.weightOf(fresh) > 0
+}
+
 // admits reports whether an edit can have written any line of the version.
 func (g *settling) admits(e *edit, earlier []*edit, next *text) bool {
-	if e.earliest > g.committed {
-		return false
-	}
 	if !e.Whole || e.Created {
 		return true
 	}
@@ -144,7 +161,7 @@ func (g *settling) align(e *edit, taken []int) *alignment {
 		}
 		return favour
 	})
-	m.pairWrapped(max(least, 2*timelyStrength), func(j int) bool { return g.fresh[j] })
+	m.pairWrapped(max(least, 2*timelyStrength), g.freshStarts)
 	m.fillGaps(false)
 	return m
 }

@@ -14,14 +14,19 @@ const (
 	nearStrength = 8
 )
 
-// pairWrapped pairs lines that hold the same text, broken in other places. may says which lines of b can start one.
-func (m *alignment) pairWrapped(least int, may func(j int) bool) {
+// starts returns the lines that may start a wrapping, by their leads.
+func (t *text) starts(may func(j int) bool) map[string][]int {
 	starts := map[string][]int{}
-	for j, partner := range m.inA {
-		if bare := m.b.form(j).bare; partner == unpaired && len(bare) >= leadSize && may(j) {
+	for j := range t.ids {
+		if bare := t.form(j).bare; may(j) && len(bare) >= leadSize {
 			starts[bare[:leadSize]] = append(starts[bare[:leadSize]], j)
 		}
 	}
+	return starts
+}
+
+// pairWrapped pairs lines that hold the same text, broken in other places. starts are those of b.
+func (m *alignment) pairWrapped(least int, starts map[string][]int) {
 	expected := 0 // the line of b after the last one paired
 	for i := range m.inB {
 		bare := m.a.form(i).bare
