@@ -297,3 +297,26 @@ func TestCommitFilter(t *testing.T) {
 	_, err = s.home.Client().List(t.Context(), skein.ListOptions{Query: "commit:" + byHand})
 	wantFailure(t, err, skein.CodeInvalidArgument, "needs a git repository")
 }
+
+func TestAnotherMachinesSessionsAreFoundOnAHub(t *testing.T) {
+	t.Parallel()
+	hub := testhome.NewHub(t)
+	laptop, desk := hub.Machine("laptop"), hub.Machine("desk")
+	there := &shop{t, laptop.Repository("code/shop"), laptop}
+	there.session("a").create("pay.go", load, total).Run("echo '"+tax+"' >> pay.go", "")
+	laptop.Push(skein.HubPushOptions{})
+	testhome.Check(t, os.RemoveAll(there.Dir))
+	here := &shop{t, desk.Repository("src/shop"), desk}
+	here.Now = there.Now
+	here.Write("pay.go", text(load, total, tax, charge))
+	here.commit("Take payments")
+
+	c := desk.HubClient()
+	blame, err := c.Blame(t.Context(), here.path("pay.go"), skein.BlameOptions{})
+	testhome.Check(t, err)
+	testhome.Equal(t, "lines", authorsOf(blame), "a a a -")
+	testhome.Equal(t, "prompt", *blame.Lines[0].Prompt, "The request of a")
+	log, err := c.WorkLog(t.Context(), skein.WorkLogOptions{Since: "2026-03"})
+	testhome.Check(t, err)
+	testhome.Equal(t, "changed", log.Projects[0].Changed[0].Text, "pay.go")
+}
