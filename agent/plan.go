@@ -167,6 +167,8 @@ type Rows struct {
 	Args     []any
 	// Omit names columns that may hold secrets. They are never copied, and are restored with their defaults.
 	Omit []string
+	// Private marks rows that mean nothing on another machine, and so never pass to one.
+	Private bool
 }
 
 // Entries selects parts of a file that other sessions share.

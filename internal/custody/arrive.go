@@ -107,14 +107,16 @@ func (t *taker) join(ctx context.Context, earlier []*native.Copy) error {
 	if err != nil {
 		return err
 	}
-	if !lead.theirs && earlier == nil {
-		t.Cwd = t.here.Cwd
-		return nil
-	}
 	if lead.theirs && !lead.ours && t.here.Above == nil {
 		return t.update(ctx, earlier)
 	}
-	t.Cwd = t.here.Cwd
+	if t.Cwd != t.here.Cwd {
+		t.Cwd = t.here.Cwd
+		t.Reason = "it stays in the directory that it has here; to change that, use skein move"
+	}
+	if !lead.theirs && earlier == nil {
+		return nil
+	}
 	if lead.theirs {
 		return t.keepBeside(ctx, earlier, Diverged, "it has gone on differently here, so the bundle's side is a version")
 	}
@@ -201,7 +203,8 @@ func (t *taker) place(ctx context.Context, old *catalog.Row) error {
 		return err
 	}
 	request := stageRequest{
-		agent: t.agent, copy: t.session.Now, top: t.identity.NativeID, from: t.session.Cwd, to: t.Cwd, anyhow: true, dryRun: t.dryRun,
+		agent: t.agent, copy: t.session.Now, top: t.identity.NativeID, store: storeOf(t.agent, old, t.session.Now),
+		from: t.session.Cwd, to: t.Cwd, anyhow: true, dryRun: t.dryRun,
 	}
 	p, err := t.stageHere(ctx, t.dir, request)
 	if _, canMake := t.agent.Adapter.(agent.StoreMaker); t.dryRun && canMake && errors.Is(err, native.ErrNoDatabase) && t.hasProgram(t.agent) {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/agent/agenttest"
+	"github.com/skein-cli/skein/internal/base/jsonv"
 	"github.com/skein-cli/skein/internal/wire"
 )
 
@@ -210,4 +212,50 @@ func TestImportUnderAMemoryCap(t *testing.T) {
 			t.Errorf("want %q, got %v: %.300s", why, err, output)
 		}
 	}
+}
+
+// FuzzBundledSession gives one value of a session's document another, under the right sums. Whatever comes of
+// it, nothing is written beside the agents' folders, and the sessions can still be listed and restored.
+func FuzzBundledSession(f *testing.F) {
+	values := []string{`null`, `-1`, `0`, `9e18`, `""`, `".."`, `"/"`, `"~/.."`, `"x\u0000"`, `[]`, `[null]`, `{}`, `true`, `"settings.json"`}
+	var bundles [][]bundled
+	for sample, id := range map[string]string{"claude/current": parent, "codex/current": "01a2abab-1ef6", "goose/v16": "20261225_1"} {
+		bundles = append(bundles, filesOf(load(f, sample).bundle(id)))
+	}
+	slices.SortFunc(bundles, func(a, b []bundled) int { return bytes.Compare(a[2].data, b[2].data) })
+	for i := range uint(12) {
+		f.Add(i, i*37, i)
+	}
+	f.Fuzz(func(t *testing.T, which, place, value uint) {
+		files := slices.Clone(bundles[which%uint(len(bundles))])
+		var places [][2]int
+		var walk func(jsonv.Value)
+		walk = func(v jsonv.Value) {
+			start, end := v.Range()
+			places = append(places, [2]int{start, end})
+			for item := range v.Items() {
+				walk(item)
+			}
+			for _, field := range v.Fields() {
+				walk(field)
+			}
+		}
+		text := files[2].data
+		walk(jsonv.Of(text))
+		at := places[place%uint(len(places))]
+		files[2].data = slices.Concat(text[:at[0]], []byte(values[value%uint(len(values))]), text[at[1]:])
+
+		m := bare(t)
+		_, err := m.Import(t.Context(), bytes.NewReader(sealed(files)), skein.ImportOptions{})
+		if strings.Contains(fmt.Sprint(err), "runtime error") {
+			t.Error(err)
+		}
+		m.list("")
+		_, _ = m.RestoreAll(t.Context()) // it may well refuse
+		for path := range m.contents(m.home) {
+			if !regexp.MustCompile(`^.\.(claude|codex).`).MatchString(path[len(m.home):]) || strings.HasSuffix(path, "settings.json") {
+				t.Error(path)
+			}
+		}
+	})
 }

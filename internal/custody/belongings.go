@@ -42,6 +42,11 @@ func labelsOf(s *bundle.Session) (own []wire.Labelled) {
 	return own
 }
 
+func joinLabels(ours, theirs labels.Label) labels.Label {
+	tags := slices.Compact(slices.Sorted(slices.Values(slices.Concat(ours.Tags, theirs.Tags))))
+	return labels.Label{Name: cmp.Or(ours.Name, theirs.Name), Tags: tags, Starred: ours.Starred || theirs.Starred}
+}
+
 // enterLabels adds to the labels here, and takes nothing from them: a name that was given on this machine stays.
 func (im *importing) enterLabels(ctx context.Context) error {
 	join := func(s *labels.Set) (changed bool) {
@@ -51,9 +56,8 @@ func (im *importing) enterLabels(ctx context.Context) error {
 			}
 			for _, theirs := range a.labels {
 				ours := s.Sessions[theirs.Identity]
-				tags := slices.Compact(slices.Sorted(slices.Values(slices.Concat(ours.Tags, theirs.Tags))))
-				joined := labels.Label{Name: cmp.Or(ours.Name, theirs.Name), Tags: tags, Starred: ours.Starred || theirs.Starred}
-				changed = changed || joined.Name != ours.Name || joined.Starred != ours.Starred || !slices.Equal(tags, ours.Tags)
+				joined := joinLabels(ours, theirs.Label)
+				changed = changed || joined.Name != ours.Name || joined.Starred != ours.Starred || !slices.Equal(joined.Tags, ours.Tags)
 				s.Sessions[theirs.Identity] = joined
 			}
 		}

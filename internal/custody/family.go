@@ -98,6 +98,7 @@ func (f Family) AskPortable(ctx context.Context) error {
 	for i := range f.Sources {
 		held := &f.Sources[i].Holdings
 		held.Paths = slices.DeleteFunc(slices.Clone(held.Paths), func(path string) bool { return slices.Contains(held.Private, path) })
+		held.Rows = slices.DeleteFunc(slices.Clone(held.Rows), func(rows agent.Rows) bool { return rows.Private })
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -168,7 +167,7 @@ func (im *importing) takeAll(ctx context.Context) error {
 	im.arrivals = make([]*arrival, im.bundle.Len())
 	waits := make([]bool, im.bundle.Len())
 	group, inGroup := errgroup.WithContext(ctx)
-	group.SetLimit(2 * min(runtime.GOMAXPROCS(0), mostWorkers)) // half the time goes to waiting for the disk
+	group.SetLimit(2 * mostWorkers) // much of the time goes to waiting for the disk
 	for number := range waits {
 		s, err := im.bundle.Session(number, im.setup.Env.Home)
 		if err := cmp.Or(err, inGroup.Err()); err != nil {

@@ -192,6 +192,19 @@ func TestASessionGoesBackAndForth(t *testing.T) {
 	agenttest.Equal(t, laptop.otherSides("s"), nil)
 }
 
+func TestAnUpdateStaysInItsProfile(t *testing.T) {
+	laptop, box := bare(t), bare(t)
+	laptop.converse("s", "one")
+	box.takes(laptop, "placed")
+	box.goOn("two")
+	work := filepath.Join(laptop.home, "work")
+	laptop.check(os.Rename(filepath.Join(laptop.home, ".claude"), work))
+	laptop.write(filepath.Join(laptop.own, "config", "config.toml"), fmt.Sprintf("[agents.claude]\nroots = [%q]\n", work))
+	laptop.open(false)
+	laptop.takes(box, "updated")
+	agenttest.Equal(t, strings.HasPrefix(laptop.get("s").Path, work), true)
+}
+
 func TestASessionThatWentOnInBothPlacesLosesNeitherSide(t *testing.T) {
 	laptop, box := bare(t), bare(t)
 	laptop.converse("s", "one")

@@ -49,6 +49,8 @@ type moving struct {
 	// known are the earlier moves, and targets the directories that this one gives.
 	known   moves.Set
 	targets map[*catalog.Row]string
+	// untold has the directories that stores still have after an interrupted try.
+	untold map[*catalog.Row]string
 	// tops are the sessions whose stores are to be told, each after those that it cannot be opened without.
 	tops []*catalog.Row
 	// staying has the directories in which a session stays.
@@ -131,9 +133,11 @@ func (m *moving) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	meta, err := m.local.Look(ctx, source.Settled, func(*source.View) error { return nil })
-	m.result.Meta.Add(meta.Warnings...)
-	return err
+	// A project's own store is looked for where the index has sessions, which this refresh tells it.
+	if _, err := m.local.Look(ctx, source.Settled, func(*source.View) error { return nil }); err != nil {
+		return err
+	}
+	return m.bequeath(ctx)
 }
 
 // targetOf returns a session's new directory, if it is one of those that move.
@@ -158,6 +162,7 @@ func (m *moving) targetOf(row *catalog.Row) (string, bool) {
 
 func (m *moving) choose(v *source.View) error {
 	m.targets = map[*catalog.Row]string{}
+	m.untold = map[*catalog.Row]string{}
 	m.staying = map[string]bool{}
 	m.tops = nil
 	m.result.Spared = []Spared{}
@@ -166,7 +171,8 @@ func (m *moving) choose(v *source.View) error {
 		isTop := row.Above == nil && !row.Erased && !row.IsVersion()
 		if !goes && isTop {
 			to = row.Cwd
-			goes = m.isUntold(v, row)
+			m.untold[row] = m.stillIn(v, row)
+			goes = m.untold[row] != ""
 		}
 		if !goes {
 			m.staying[row.Cwd] = m.staying[row.Cwd] || isTop
@@ -196,13 +202,16 @@ func (m *moving) choose(v *source.View) error {
 	return nil
 }
 
-// isUntold reports a session that an interrupted try has noted, and whose store still has the old directory.
-func (m *moving) isUntold(v *source.View, row *catalog.Row) bool {
+// stillIn returns the old directory of a session that an interrupted try has noted, if its store has yet to be told.
+func (m *moving) stillIn(v *source.View, row *catalog.Row) string {
 	if _, noted := m.known[row.Identity()]; !noted || !project.Within(row.Cwd, m.to) || m.whyNotTold(row) != "" || row.Gone {
-		return false
+		return ""
 	}
 	_, target, err := v.Target(row)
-	return err == nil && target.Header.Cwd != row.Cwd
+	if err != nil || target.Header.Cwd == row.Cwd {
+		return ""
+	}
+	return target.Header.Cwd
 }
 
 func (m *moving) whyNotTold(top *catalog.Row) string {
@@ -237,7 +246,7 @@ func (k *Keeper) noteMoves(ctx context.Context, targets map[*catalog.Row]string)
 
 func (m *moving) report(top *catalog.Row, reason string) {
 	if to, goes := m.targets[top]; goes {
-		m.result.Sessions = append(m.result.Sessions, Move{top.ID(), top.Title, top.Cwd, to, reason})
+		m.result.Sessions = append(m.result.Sessions, Move{top.ID(), top.Title, cmp.Or(m.untold[top], top.Cwd), to, reason})
 	}
 }
 
@@ -286,7 +295,7 @@ func (m *moving) tell(ctx context.Context, w *vault.Writer, top *catalog.Row, di
 	}
 	p, err := stage(ctx, dir, stageRequest{
 		agent: r.Agent, copy: &native.Copy{Manifest: *manifest, Data: data}, top: top.NativeID,
-		store: r.Sources[0].Ref.Root, from: r.Sources[0].Header.Cwd, to: cmp.Or(m.targets[top], top.Cwd),
+		store: r.Sources[0].Ref.Root, isOwn: true, from: r.Sources[0].Header.Cwd, to: cmp.Or(m.targets[top], top.Cwd),
 	})
 	if err != nil {
 		return err

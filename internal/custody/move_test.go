@@ -2,6 +2,7 @@ package custody_test
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/agent/agenttest"
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/dev/testhome"
 	"github.com/skein-cli/skein/session"
 )
@@ -146,19 +148,31 @@ func TestWhatAMoveCannotTakeAlongIsKept(t *testing.T) {
 	agenttest.Equal(t, m.get("s").Kept, true)
 }
 
-func TestAMovedProjectWithItsOwnStoreCountsOnce(t *testing.T) {
-	home := must(filepath.EvalSymlinks(t.TempDir()))
-	m := newMachine(t, home, "AIDER_CHAT_ROOTS="+home)
-	m.write(filepath.Join(home, "shop", ".aider.chat.history.md"), "# aider chat started at 2026-03-02 12:00:00\n\n"+
-		"#### Why?  \n\nBecause.\n\n> Tokens: 100 sent, 5 received.  \n")
-	agenttest.Equal(t, m.spent().Input, 100)
-	o := skein.MoveOptions{From: filepath.Join(home, "shop"), To: filepath.Join(home, "store")}
-	m.check(os.Rename(o.From, o.To))
-	m.move(o)
-	m.dropIndex()
-	agenttest.Equal(t, len(m.list("")), 1)
-	agenttest.Equal(t, m.spent().Input, 100)
-	agenttest.Equal(t, m.spentIn(o.To).Input, 100)
+func TestASessionInsideAMovedProjectStaysOneSession(t *testing.T) {
+	const chat = "# aider chat started at 2026-03-02 12:00:00\n\n#### Why?  \n\nBecause.\n\n> Tokens: 100 sent, 5 received.  \n"
+	for _, c := range []struct {
+		kept   bool
+		lost   string
+		listed int
+	}{{false, "", 1}, {true, "", 1}, {true, "\n#### Lost since.  \n", 2}} {
+		home := must(filepath.EvalSymlinks(t.TempDir()))
+		m := newMachine(t, home, "AIDER_CHAT_ROOTS="+filepath.Join(home, "shop"))
+		o := skein.MoveOptions{From: filepath.Join(home, "shop"), To: filepath.Join(home, "store")}
+		m.write(filepath.Join(o.From, ".aider.chat.history.md"), chat+c.lost)
+		m.ok(m.Rename(t.Context(), m.list("")[0].ID, "Named"))
+		m.ok(m.Keep(t.Context(), m.list("")[0].ID, c.kept))
+		m.check(os.Rename(o.From, o.To))
+		m.write(filepath.Join(o.To, ".aider.chat.history.md"), chat)
+		m.move(o)
+		agenttest.Equal(t, len(m.list("")), c.listed)
+		s := m.list("Named")[0]
+		agenttest.Equal(t, fmt.Sprint(s.Kept, s.Gone, s.Cwd), fmt.Sprint(c.kept, false, o.To))
+		m.dropIndex()
+		agenttest.Equal(t, m.spent().Input, 100)
+		agenttest.Equal(t, m.spentIn(o.To).Input, 100)
+		m.ok(m.RestoreAll(t.Context()))
+		agenttest.Equal(t, disk.Exists(o.From), false)
+	}
 }
 
 func (t *trial) move() bool {

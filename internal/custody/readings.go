@@ -113,7 +113,11 @@ func (r readings) ours(ctx context.Context, row *catalog.Row) ([]session.Message
 		}
 		return gistsOf(ctx, r.agent, ref)
 	}
-	state, err := r.finder.Find(keyOf(row))
+	return r.kept(ctx, keyOf(row))
+}
+
+func (r readings) kept(ctx context.Context, key vault.Key) ([]session.Message, error) {
+	state, err := r.finder.Find(key)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/fault"
 	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/datafolder/native"
@@ -166,6 +167,9 @@ func (r *revival) refile(ctx context.Context, s *vault.Stored, inPlace func(nati
 		}
 	}
 	request := stageRequest{agent: a, top: top.NativeID, from: top.Header.Cwd, to: r.moved.Cwd(top.Identity, top.Header.Cwd)}
+	if a.InProjects && request.from != request.to && !r.isListed(top) {
+		return nil, false, &agent.Unsupported{Reason: "its project has moved, and its copy fits only the old directory"}
+	}
 	request.anyhow = s.IsForeign()
 	if !s.IsForeign() {
 		// A fork points to bytes of its origin, which a move shifts.
@@ -174,6 +178,7 @@ func (r *revival) refile(ctx context.Context, s *vault.Stored, inPlace func(nati
 			return nil, false, nil
 		}
 		request.store = s.RefUnder(s.BaseIn(r.setup.Env.Home), top).Root
+		request.isOwn = true
 	}
 	place := func(dir string) error {
 		p, err := r.stageHere(ctx, dir, request)

@@ -15,6 +15,7 @@ import (
 	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/datafolder/native"
 	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/launch/act"
 	"github.com/skein-cli/skein/internal/setup/registry"
 	"github.com/skein-cli/skein/internal/wire"
@@ -26,8 +27,9 @@ type stageRequest struct {
 	copy  *native.Copy
 	// top is the native id of the session to take, with its subagents.
 	top string
-	// store is the one that the copy was made of. For a copy from elsewhere it is empty: that goes to the agent's first of its kind.
+	// store is empty for the agent's first of the copy's kind. isOwn reports that the copy was made of it.
 	store agent.Root
+	isOwn bool
 	// from is the session's directory, unless its files say otherwise. With an empty to, it stays there.
 	from, to string
 	// anyhow takes a session that its agent cannot refile as it is.
@@ -49,9 +51,8 @@ type placement struct {
 // staging is a placement in the making. root stands for the store.
 type staging struct {
 	stageRequest
-	root agent.Root
-	// isOwn reports a copy that was made of the store.
-	isOwn, refiled bool
+	root    agent.Root
+	refiled bool
 	// headers are by the ids that the adapter lists, and are read once.
 	headers map[string]agent.Header
 }
@@ -75,18 +76,27 @@ func storeFor(a *registry.Agent, m *native.Manifest) (agent.Root, error) {
 	return agent.Root{}, &agent.Unsupported{Reason: a.Title + " has no store of that kind on this machine"}
 }
 
+// storeOf returns the store that a session is in, so that its successor joins no other profile. It is empty for nil.
+func storeOf(a *registry.Agent, here *catalog.Row, successor *native.Copy) agent.Root {
+	for _, root := range a.Roots() {
+		if here != nil && root.Path == here.Root && root.Kind == successor.Sessions[0].Ref.Root.Kind {
+			return root
+		}
+	}
+	return agent.Root{}
+}
+
 // stage is the one way by which a session reaches another machine or directory: for a pull, an import and a move.
 //
 // The copy's own list of files is not believed: it could name the agent's settings. It is laid out in a
 // scratch store in dir, where this machine's adapter finds the session and says what belongs to it. Only that is placed.
 func stage(ctx context.Context, dir string, r stageRequest) (p *placement, err error) {
-	isOwn := r.store.Path != ""
-	if !isOwn {
+	if r.store.Path == "" {
 		if r.store, err = storeFor(r.agent, &r.copy.Manifest); err != nil {
 			return nil, err
 		}
 	}
-	s := &staging{stageRequest: r, root: r.store, isOwn: isOwn, headers: map[string]agent.Header{}}
+	s := &staging{stageRequest: r, root: r.store, headers: map[string]agent.Header{}}
 	err = registry.Guard(func() (err error) {
 		p, err = s.run(ctx, filepath.Join(dir, "store"))
 		return err

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -76,7 +77,10 @@ func (adapter) Import(r agent.ImportRequest) (agent.ImportPlan, error) {
 func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
 	log := r.Target.Ref.Path
 	plan := agent.Relocation{Logs: []string{log}, Edit: func(line []byte) []byte {
-		return kit.MoveField(r, kit.MoveField(r, line, "cwd"), "relocatedCwd")
+		if bytes.Contains(line, []byte("relocatedCwd")) {
+			line = kit.MoveField(r, line, "relocatedCwd")
+		}
+		return kit.MoveField(r, line, "cwd")
 	}}
 	if !isSubagent(log) {
 		moved := filepath.Join(r.Target.Ref.Root.Path, "projects", projectFolder(r.To), filepath.Base(log))

@@ -21,6 +21,9 @@ func SetField(line, value []byte, keys ...string) []byte {
 
 // MoveField returns a line of JSON in which the paths at or below keys have moved with their session.
 func MoveField(r agent.RelocateRequest, line []byte, keys ...string) (edited []byte) {
+	if r.From == r.To {
+		return line
+	}
 	done := 0
 	var walk func(jsonv.Value)
 	walk = func(v jsonv.Value) {

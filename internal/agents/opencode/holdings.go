@@ -68,7 +68,10 @@ func holdRows(held *agent.Holdings, db *livedb.DB, path, id string) error {
 		WHERE t.type = 'table' AND t.name != 'session_share' AND c.name IN ('session_id', 'aggregate_id')
 		ORDER BY t.name NOT IN ('message', 'session_message', 'event_sequence'), t.name`
 	return db.Each(query, nil, func(r livedb.Row) error {
-		held.Rows = append(held.Rows, agent.Rows{Database: path, Table: r.Str("owned"), Where: r.Str("owner") + " = ?", Args: []any{id}})
+		rows := agent.Rows{Database: path, Table: r.Str("owned"), Where: r.Str("owner") + " = ?", Args: []any{id}}
+		// It points to this machine's instructions, which sessions share. Without it, the agent takes them afresh.
+		rows.Private = rows.Table == "instruction_state"
+		held.Rows = append(held.Rows, rows)
 		return nil
 	})
 }

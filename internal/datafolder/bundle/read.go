@@ -153,7 +153,7 @@ func (r *reading) header() error {
 	h, err := r.tar.Next()
 	_, ofDisk := errors.AsType[*fs.PathError](err)
 	switch {
-	case ofDisk:
+	case ofDisk || errors.Is(err, context.Canceled):
 		return err
 	case r.read.size == 0:
 		return refusal("the bundle is empty", "If it comes from another command, see what that has said.")

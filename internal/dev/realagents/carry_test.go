@@ -13,7 +13,7 @@ import (
 	"github.com/skein-cli/skein/internal/dev/testhome"
 )
 
-var carried = []string{"claude", "codex", "gemini", "opencode", "copilot", "pi", "qwen"}
+var carried = []string{"claude", "codex", "gemini", "opencode", "kilo", "copilot", "pi", "qwen"}
 
 // pipeTo runs skein bundle here into skein import there, which finds the project by itself unless flags say where it is.
 func (m *machine) pipeTo(there *machine, id, outcome string, flags ...string) {
@@ -48,6 +48,17 @@ func (m *machine) rename(name string) {
 	m.skein("move", old, m.project, "--yes")
 }
 
+// commit makes the project a repository. Its one commit is the same on every machine, as in a clone.
+func (m *machine) commit() *machine {
+	m.Helper()
+	const script = `export GIT_AUTHOR_DATE=2026-01-01T00:00:00Z GIT_COMMITTER_DATE=2026-01-01T00:00:00Z
+		git init -q && git add . && git -c user.name=dev -c user.email=dev@example.com commit -qm Begin`
+	if output, err := m.command("sh", "-c", script).CombinedOutput(); err != nil {
+		m.Fatalf("%v: %s", err, output)
+	}
+	return m
+}
+
 // wantToolsHere has a session run a command, and checks where it ran.
 func (m *machine) wantToolsHere(a realAgent, id string) {
 	m.Helper()
@@ -60,8 +71,8 @@ func (m *machine) wantToolsHere(a realAgent, id string) {
 
 func TestABundledSessionGoesOnElsewhereAndComesBack(t *testing.T) {
 	eachAgent(t, func(t *testing.T, a realAgent) {
-		laptop := newMachine(t, a)
-		box := newMachineWith(t, "work/checkouts/the shop", a)
+		laptop := newMachine(t, a).commit()
+		box := newMachineWith(t, "work/checkouts/the shop", a).commit()
 		s := laptop.send(a, "", "Why is the checkout slow?", "The cart is loaded twice.")
 		laptop.pipeTo(box, s.ID, "placed", "--cwd", box.project)
 		laptop.pipeTo(box, s.ID, "unchanged")
@@ -97,7 +108,7 @@ func TestAnAgentFindsAMovedSessionByItself(t *testing.T) {
 		"opencode": {"run", "--continue"},
 	}
 	eachAgent(t, func(t *testing.T, a realAgent) {
-		m := newMachine(t, a)
+		m := newMachine(t, a).commit()
 		m.send(a, "", "Why is the checkout slow?", "The cart is loaded twice.")
 		m.rename("store")
 		m.says("It now loads once.")

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -82,7 +83,7 @@ its name. Importing twice changes nothing.`,
 			if len(a.agents) > 0 {
 				return usageError("import takes a whole bundle, and no --agent", "Choose the agent when you make the bundle.")
 			}
-			in, err := openBundle(args[0])
+			in, err := openBundle(ctx, args[0])
 			if err != nil {
 				return err
 			}
@@ -107,18 +108,32 @@ its name. Importing twice changes nothing.`,
 	return cmd
 }
 
-func openBundle(file string) (*os.File, error) {
+func openBundle(ctx context.Context, file string) (io.ReadCloser, error) {
 	if file == "-" && isTerminal(os.Stdin) {
 		return nil, usageError("no bundle is piped in", "Name a file, or run: skein bundle ID --file - | skein import -")
 	}
 	if file == "-" {
-		return os.Stdin, nil
+		return interruptible(ctx, os.Stdin), nil
 	}
 	in, err := os.Open(file)
 	if err != nil {
 		return nil, usageError("cannot read "+file+": "+errors.Unwrap(err).Error(), "Name a file that skein bundle wrote.")
 	}
-	return in, nil
+	return interruptible(ctx, in), nil
+}
+
+// interruptible lets Ctrl-C end the wait for a pipe whose other end has stalled.
+func interruptible(ctx context.Context, in *os.File) io.ReadCloser {
+	if info, err := in.Stat(); err == nil && info.Mode().IsRegular() {
+		return in
+	}
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(w, in)
+		w.CloseWithError(err)
+	}()
+	return r
 }
 
 // mostListed is how many sessions a report names, unless it is a dry run's.
