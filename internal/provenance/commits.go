@@ -39,19 +39,20 @@ func (p *Project) addGitCommits(ctx context.Context, v *source.View, period quer
 		changed[item.Text] = true
 	}
 	finder := v.Authorship()
+	hasChanged := func(row *catalog.Row) bool { return slices.Contains(p.rows, row) }
 	for _, c := range commits {
 		if p.hasCommit(c) || !period.Has(c.Authored.UnixMilli()) {
 			continue
 		}
 		c.Changes = slices.DeleteFunc(c.Changes, func(change git.Change) bool { return !changed[change.Path] })
-		writers, err := finder.Writers(repository, v.Setup.Env.Home, c)
-		if err != nil {
-			return err
-		}
-		if at := slices.IndexFunc(writers, func(row *catalog.Row) bool { return slices.Contains(p.rows, row) }); at >= 0 {
-			item := itemOf(v, writers[at], c.Subject, c.Authored)
+		for row, err := range finder.Writers(repository, v.Setup.Env.Home, c, hasChanged) {
+			if err != nil {
+				return err
+			}
+			item := itemOf(v, row, c.Subject, c.Authored)
 			item.Hash = c.Hash[:shortHash]
 			p.Committed = append(p.Committed, item)
+			break
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package authorship
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -44,12 +45,17 @@ func (f *Finder) OfCommit(ctx context.Context, env agent.Env, name string) ([]*c
 	if err != nil {
 		return nil, err
 	}
-	makers, err := f.Makers(commit)
+	rows, err := f.Makers(commit)
 	if err != nil {
 		return nil, err
 	}
-	writers, err := f.Writers(repository, env.Home, commit)
-	return append(makers, writers...), err
+	for row, err := range f.Writers(repository, env.Home, commit, func(row *catalog.Row) bool { return !slices.Contains(rows, row) }) {
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
 }
 
 // orPrinted answers for a commit that is gone, as after a rebase, if a session was told its hash.
@@ -98,34 +104,40 @@ func Made(step card.Step, c git.Commit) bool {
 	})
 }
 
-// Writers returns the sessions that wrote lines which a commit adds.
-func (f *Finder) Writers(repository *git.Repository, home string, c git.Commit) (rows []*catalog.Row, err error) {
-	t := newTree(repository.Top, home, repository)
-	for _, change := range c.Changes {
-		if change.After == "" || change.After == change.Before {
-			continue
+// Writers yields, once each, the wanted sessions that wrote lines which a commit adds. It follows only as many files as that takes.
+func (f *Finder) Writers(r *git.Repository, home string, c git.Commit, wanted func(*catalog.Row) bool) iter.Seq2[*catalog.Row, error] {
+	return func(yield func(*catalog.Row, error) bool) {
+		t := newTree(r.Top, home, r)
+		found := map[*catalog.Row]bool{}
+		isNews := func(row *catalog.Row) bool { return !found[row] && wanted(row) }
+		for _, change := range c.Changes {
+			writers, err := f.writersOf(t, c, change, isNews)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, row := range writers {
+				found[row] = true
+				if !yield(row, nil) {
+					return
+				}
+			}
 		}
-		// Most of the cost is git's walk through a file's history, which is needless if nobody new can be found.
-		g, err := f.gather(t, []alias{{change.Path, uncommitted}, {change.From, uncommitted}})
-		if err != nil {
-			return nil, err
-		}
-		isNews := func(e *edit) bool {
-			return e.earliest <= c.Committed.UnixMilli()+second && !slices.Contains(rows, e.Row)
-		}
-		if !slices.ContainsFunc(g.edits, isNews) {
-			continue
-		}
-		writers, err := f.writersOf(t, c, change)
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, writers...)
 	}
-	return rows, nil
 }
 
-func (f *Finder) writersOf(t *tree, c git.Commit, change git.Change) (rows []*catalog.Row, err error) {
+func (f *Finder) writersOf(t *tree, c git.Commit, change git.Change, wanted func(*catalog.Row) bool) (rows []*catalog.Row, err error) {
+	if change.After == "" || change.After == change.Before {
+		return nil, nil
+	}
+	// Most of the cost is the walk through a file's history, which is needless if nobody wanted can be found.
+	g, err := f.gather(t, []alias{{change.Path, uncommitted}, {change.From, uncommitted}})
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(g.edits, func(e *edit) bool { return e.earliest <= c.Committed.UnixMilli()+second && wanted(e.Row) }) {
+		return nil, nil
+	}
 	versions, err := versionsOf(t.repository, c.Hash, change.Path)
 	if err != nil || len(versions) == 0 {
 		return nil, err
@@ -138,7 +150,8 @@ func (f *Finder) writersOf(t *tree, c git.Commit, change git.Change) (rows []*ca
 		return nil, err
 	}
 	for j, owner := range last.owners {
-		if last.fresh[j] && owner.edit != nil && last.form(j).weight > 0 && !slices.Contains(rows, owner.edit.Row) {
+		isAdded := last.fresh[j] && owner.edit != nil && last.form(j).weight > 0
+		if isAdded && wanted(owner.edit.Row) && !slices.Contains(rows, owner.edit.Row) {
 			rows = append(rows, owner.edit.Row)
 		}
 	}
