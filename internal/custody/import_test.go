@@ -78,8 +78,16 @@ func emptied(t testing.TB, sample string) *machine {
 	return m
 }
 
+// travellers returns every sample or, since the race detector is too slow for that, one of files and one of rows.
+func travellers(t *testing.T) []string {
+	if raceDetector {
+		return []string{"codex/current", "goose/v16"}
+	}
+	return samples(t)
+}
+
 func TestEverySampleIsReadableWhereItsAgentIsNot(t *testing.T) {
-	for _, sample := range samples(t) {
+	for _, sample := range travellers(t) {
 		t.Run(sample, func(t *testing.T) {
 			t.Parallel()
 			from := load(t, sample)
@@ -118,7 +126,7 @@ func TestEverySampleIsReadableWhereItsAgentIsNot(t *testing.T) {
 }
 
 func TestEverySampleGoesToItsAgentInAnotherDirectory(t *testing.T) {
-	for _, sample := range samples(t) {
+	for _, sample := range travellers(t) {
 		t.Run(sample, func(t *testing.T) {
 			t.Parallel()
 			from := load(t, sample)

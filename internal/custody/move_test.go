@@ -35,7 +35,7 @@ func (m *machine) spentIn(dir string) session.Usage {
 }
 
 func TestEverySampleMovesAndComesBack(t *testing.T) {
-	for _, sample := range samples(t) {
+	for _, sample := range travellers(t) {
 		t.Run(sample, func(t *testing.T) {
 			t.Parallel()
 			m := load(t, sample)
