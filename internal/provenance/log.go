@@ -235,8 +235,7 @@ func (r *logReader) noteCommits(step card.Step) {
 	for _, commit := range card.Commits(step.Call, step.Result) {
 		item := r.item(step.At(), commit.Subject)
 		item.Hash = commit.Hash
-		at := slices.IndexFunc(r.to.Committed, func(old Item) bool { return old.Text == item.Text && old.SessionID == item.SessionID })
-		if at >= 0 && strings.Contains(step.Call.Text, "--amend") {
+		if at := len(r.to.Committed) - 1; commit.Amends && at >= 0 && r.to.Committed[at].SessionID == item.SessionID {
 			r.to.Committed[at] = item
 			r.to.commits[at] = step
 			continue

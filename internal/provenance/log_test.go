@@ -94,3 +94,21 @@ func TestALogHoldsItsPeriodAlone(t *testing.T) {
 	_, err = s.client().WorkLog(t.Context(), skein.WorkLogOptions{Since: "whenever"})
 	wantFailure(t, err, skein.CodeInvalidArgument, "whenever")
 }
+
+func TestAnAmendedCommitIsLoggedOnce(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	a := s.session("a")
+	a.Run("git commit -m WIP", "[main 1111111] WIP")
+	a.Run("git commit --amend -m 'Add tax'", "[main 2222222] Add tax")
+	a.Run("git commit -m 'Explain --amend'", "[main 3333333] Explain --amend")
+	a.Run("git commit --amend --no-edit && git commit -am More", "[main 4444444] Explain --amend\n[main 5555555] More")
+
+	log, err := s.client().WorkLog(t.Context(), skein.WorkLogOptions{Since: "2026-03"})
+	testhome.Check(t, err)
+	var hashes []string
+	for _, item := range log.Projects[0].Committed {
+		hashes = append(hashes, item.Hash)
+	}
+	testhome.Equal(t, "commits", hashes, []string{"2222222", "4444444", "5555555"})
+}

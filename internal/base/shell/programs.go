@@ -208,6 +208,9 @@ func (r *reader) git(arguments []string, input string) {
 		if subject, _, _ := strings.Cut(message, "\n"); strings.Contains(subject, Unknown) {
 			message = ""
 		}
+		if r.effects.Commits == nil {
+			r.effects.Amends = slices.Contains(o.flags, "--amend")
+		}
 		r.effects.Commits = append(r.effects.Commits, strings.TrimSpace(message))
 	}
 }

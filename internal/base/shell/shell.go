@@ -16,6 +16,8 @@ type Effects struct {
 	Patches []Patch
 	// Commits holds the message of each git commit, or "" where the script does not spell it.
 	Commits []string
+	// Amends reports that the first of them takes the place of the commit before.
+	Amends bool
 }
 
 // Write is a change to one file.
@@ -79,6 +81,8 @@ type reader struct {
 	depth     int
 	// guarded is set where an earlier command's failure would skip this one, and followed where more comes after it.
 	guarded, followed bool
+	// optional is set where the script can succeed without running this command.
+	optional bool
 }
 
 func (r *reader) script(text string) {
@@ -176,9 +180,12 @@ func (r *reader) pair(c *syntax.BinaryCmd, input string) (printed string) {
 		r.perhaps([]*syntax.Stmt{c.Y})
 		return Unknown
 	}
+	optional := r.optional
 	r.guarded = guarded || !prepares(c.X)
+	r.optional = optional || followed && asks(c.X)
 	printed += r.statement(c.Y, Unknown)
 	r.guarded = guarded
+	r.optional = optional
 	return bounded(printed)
 }
 
@@ -193,10 +200,27 @@ func prepares(s *syntax.Stmt) bool {
 	return false
 }
 
-// perhaps reads statements that may not run. If they change directory, it is no longer known.
-func (r *reader) perhaps(list []*syntax.Stmt) {
+// asks reports whether a statement is a question, which fails as often as not.
+func asks(s *syntax.Stmt) bool {
+	switch c := s.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		return asks(c.Y) || c.Op == syntax.AndStmt && asks(c.X)
+	case *syntax.CallExpr:
+		return s.Negated || len(c.Args) > 0 && slices.Contains([]string{"test", "[", "grep", "rg", "which", "false"}, c.Args[0].Lit())
+	case *syntax.TestClause:
+		return true
+	}
+	return false
+}
+
+// perhaps reads statements that may not run.
+func (r *reader) perhaps(list []*syntax.Stmt) { r.branch(list, true) }
+
+// branch reads statements under a condition or in a loop. If they change directory, it is no longer known.
+func (r *reader) branch(list []*syntax.Stmt, optional bool) {
 	inner := *r
 	inner.guarded = true
+	inner.optional = r.optional || optional
 	inner.statements(list)
 	if inner.dir != r.dir {
 		r.dir = Unknown
@@ -217,7 +241,7 @@ func (r *reader) loop(c *syntax.ForClause) {
 	r.depth++
 	for _, value := range values {
 		r.variables[over.Name.Value] = value
-		r.perhaps(c.Do)
+		r.branch(c.Do, false)
 	}
 	r.depth--
 }
@@ -245,7 +269,9 @@ func (r *reader) write(w Write) {
 	if w.File == "" || w.File == "." {
 		return
 	}
-	if w.Text == Unknown || w.Kind == Move && w.From == "" {
+	// A condition mostly asks whether the text is there already, and then somebody else wrote it.
+	isUnsure := r.optional && (w.Kind == Overwrite || w.Kind == Append)
+	if isUnsure || w.Text == Unknown || w.Kind == Move && w.From == "" {
 		w = Write{File: w.File}
 	}
 	w.Early = r.followed && !r.guarded

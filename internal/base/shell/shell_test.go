@@ -78,7 +78,12 @@ func TestWhatIsSaidOfAWrite(t *testing.T) {
 		`mv e f`:                               {Kind: Move, From: "e"},
 		`mkdir -p d && echo a > f && go test`:  {Kind: Overwrite, Text: "a\n", Early: true},
 		`go build && echo a > f && go test`:    {Kind: Overwrite, Text: "a\n"},
-		`test -f f || echo a > f; go test ./.`: {Kind: Overwrite, Text: "a\n"},
+		`test -f f || echo a > f; go test ./.`: {},
+		`grep -q a f || echo a >> f`:           {},
+		`if [ -d d ]; then echo a >> f; fi`:    {},
+		`! grep -q a f && echo a >> f; ls`:     {},
+		`[ -d d ] && echo a >> f`:              {Kind: Append, Text: "a\n"},
+		`for n in a; do echo $n >> f; done`:    {Kind: Append, Text: "a\n"},
 	} {
 		want.File = "f"
 		if got := Read(script).Writes; !slices.Equal(got, []Write{want}) {

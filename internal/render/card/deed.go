@@ -108,13 +108,20 @@ func despiteFailure(deeds []Deed, result session.Message) []Deed {
 }
 
 // Commit is one that a session made. Hash is abbreviated, and empty if git was told to be quiet.
-type Commit struct{ Hash, Subject string }
+type Commit struct {
+	Hash, Subject string
+	// Amends reports that it takes the place of the commit before.
+	Amends bool
+}
 
 // Commits returns those that a call made, given its result. For an agent that commits by itself, the result is its notice.
 func Commits(call, result session.Message) (commits []Commit) {
 	var messages []string
+	amends := false
 	for _, s := range scriptsOf(call) {
-		messages = append(messages, shell.Read(s.text).Commits...)
+		effects := shell.Read(s.text)
+		amends = amends || messages == nil && effects.Amends
+		messages = append(messages, effects.Commits...)
 	}
 	isNotice := call.Tool == nil && result.Role == session.RoleSystem && result.Kind == session.KindText
 	if messages == nil && (!isNotice || !strings.Contains(result.Text, "Commit ")) {
@@ -122,15 +129,15 @@ func Commits(call, result session.Message) (commits []Commit) {
 	}
 	for _, match := range outcomes().commit.FindAllStringSubmatch(result.Text, -1) {
 		if isNotice == (match[2] != "") {
-			commits = append(commits, Commit{match[1] + match[2], strings.TrimSpace(match[3])})
+			commits = append(commits, Commit{match[1] + match[2], strings.TrimSpace(match[3]), amends && commits == nil})
 		}
 	}
 	if commits != nil || result.Tool == nil || result.Tool.IsError || strings.Contains(result.Text, "nothing to commit") {
 		return commits
 	}
-	for _, message := range messages {
+	for i, message := range messages {
 		if message != "" {
-			commits = append(commits, Commit{Subject: firstLine(message)})
+			commits = append(commits, Commit{Subject: firstLine(message), Amends: amends && i == 0})
 		}
 	}
 	return commits

@@ -58,11 +58,12 @@ func TestCommits(t *testing.T) {
 		call, result session.Message
 		want         []Commit
 	}{
-		{running("git commit -am x && git push"), answering("[main (root-commit) 1234abc] x\nrejected", true), []Commit{{"1234abc", "x"}}},
-		{running("git commit -qm 'Fix it'"), answering("", false), []Commit{{"", "Fix it"}}},
+		{running("git commit -am x && git push"), answering("[main (root-commit) 1234abc] x\nrejected", true),
+			[]Commit{{Hash: "1234abc", Subject: "x"}}},
+		{running("git commit -qm 'Fix it'"), answering("", false), []Commit{{Subject: "Fix it"}}},
 		{running("git commit -m x"), answering("a hook failed", true), nil},
 		{running("cat commits.log"), answering("[main 1234abc] x", false), nil},
-		{session.Message{}, notice, []Commit{{"1234abc", "fix: it"}}},
+		{session.Message{}, notice, []Commit{{Hash: "1234abc", Subject: "fix: it"}}},
 	} {
 		if got := Commits(c.call, c.result); !slices.Equal(got, c.want) {
 			t.Errorf("case %d: got %v, want %v", i, got, c.want)
