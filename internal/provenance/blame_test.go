@@ -112,6 +112,35 @@ var cases = map[string]func(s *shop){
 		s.Write("pay.go", text(load, total, tax, discount, charge, notify))
 		s.want("pay.go", "- - a b - c")
 	},
+	"of two attempts, the one that was kept": func(s *shop) {
+		s.session("a").edit("pay.go", total, text(total, tax))
+		s.session("b").edit("pay.go", total, text(total, tax, discount))
+		s.Write("pay.go", text(load, total, tax, charge))
+		s.commit("Squash the first branch")
+		s.want("pay.go", "- - a -")
+	},
+	"attempts in worktrees that share an edit": func(s *shop) {
+		for _, a := range [][2]string{{"a", discount}, {"b", notify}, {"c", "log.Print(receipt.Number)"}} {
+			dir := filepath.Join(s.home.Dir, a[0])
+			s.Git("worktree", "add", dir)
+			s.sessionIn(dir, a[0]).edit("pay.go", total, text(total, tax)).edit("pay.go", charge, text(charge, a[1]))
+		}
+		s.Write("pay.go", text(load, total, tax, charge, notify))
+		s.want("pay.go", "- - b - b")
+		s.Write("pay.go", text(load, total, tax, charge))
+		s.want("pay.go", "- - - -")
+	},
+	"an edit that was undone and made again": func(s *shop) {
+		s.session("a").edit("pay.go", total, text(total, tax)).Run("git checkout pay.go", "")
+		s.session("b").edit("pay.go", total, text(total, tax))
+		s.Write("pay.go", text(load, total, tax, charge))
+		s.want("pay.go", "- - b -")
+	},
+	"a write under a condition": func(s *shop) {
+		s.session("a").Run("grep -q mailer pay.go || echo '"+notify+"' >> pay.go", "")
+		s.Write("pay.go", text(load, total, charge, notify))
+		s.want("pay.go", "- - - -")
+	},
 	"a partial and a shallow clone": func(s *shop) {
 		s.session("a").edit("pay.go", total, text(total, tax))
 		s.Write("pay.go", text(load, total, tax, charge))

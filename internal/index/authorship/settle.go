@@ -1,6 +1,10 @@
 package authorship
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/skein-cli/skein/internal/index/catalog"
+)
 
 // The strength that a run of an edit's lines needs in a version. Time never makes a claim; it only asks for more text, or rules one out.
 const (
@@ -27,11 +31,14 @@ type settling struct {
 	noted int
 
 	freshStarts map[string][]int
+	attempts    map[*catalog.Row]*attempt
+	// tied holds the lines that another session has as good a claim to as the owner, with that owner.
+	tied map[int]*edit
 }
 
 // settle lets the edits claim lines in order of time. next is the following version's text, if there is one.
 func (t *trace) settle(s *state, next *text) {
-	g := &settling{state: s, adds: map[int32]int{}, removals: map[int32]int{}}
+	g := &settling{state: s, adds: map[int32]int{}, removals: map[int32]int{}, tied: map[int]*edit{}}
 	g.freshStarts = s.starts(func(j int) bool { return s.fresh[j] })
 	var fresh []int32
 	for j, id := range s.ids {
@@ -50,6 +57,7 @@ func (t *trace) settle(s *state, next *text) {
 			}
 		}
 	}
+	g.attempts = g.attemptsOf(edits)
 	for k, e := range edits {
 		g.remove(e)
 		found := g.place(e)
@@ -58,6 +66,11 @@ func (t *trace) settle(s *state, next *text) {
 			if e.added[i] {
 				g.adds[id]++
 			}
+		}
+	}
+	for j, owner := range g.tied {
+		if g.owners[j].edit == owner {
+			g.owners[j] = claim{}
 		}
 	}
 }
@@ -190,9 +203,8 @@ func (g *settling) take(e *edit, m *alignment) bool {
 			continue
 		}
 		landed = landed || e.after.form(i).weight > 0
-		c := claim{e, i, m.strength[j]}
-		if g.fresh[j] && g.yields(j, c, isIntact) {
-			g.owners[j] = c
+		if g.fresh[j] {
+			g.contest(j, claim{e, i, m.strength[j]}, isIntact)
 		}
 	}
 	for i, j := range m.inB {
