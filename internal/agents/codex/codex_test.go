@@ -148,11 +148,11 @@ func TestCommands(t *testing.T) {
 		"refused: Codex does not open an archived session")
 	agenttest.Equal(t,
 		plantest.Send(t, s, agent.SendRequest{Root: agent.Root{Path: "/profile"}}, started),
-		"CODEX_HOME=/profile exec --json --skip-git-repo-check - -> made")
-	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target}, ""), "exec resume --skip-git-repo-check base - -> base")
+		"CODEX_HOME=/profile exec --skip-git-repo-check --json - -> made")
+	agenttest.Equal(t, plantest.Send(t, s, agent.SendRequest{Target: &target}, ""), "exec --skip-git-repo-check resume base - -> base")
 	agenttest.Equal(t,
 		plantest.Send(t, s, agent.SendRequest{Target: &target, Fork: true}, started),
-		"exec fork --json --skip-git-repo-check base - -> made")
+		"exec --skip-git-repo-check fork --json base - -> made")
 }
 
 func TestImportNamesTheConfiguredProvider(t *testing.T) {

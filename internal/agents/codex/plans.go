@@ -41,7 +41,8 @@ func (a adapter) Resume(t agent.Target, o agent.ResumeOptions) (agent.Command, e
 }
 
 func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
-	args := []string{"exec"}
+	// The person's arguments come before this flag, which ends a list such as that of --image.
+	args := []string{"exec", "--skip-git-repo-check"}
 	operands := []string{"-"}
 	if r.Target != nil {
 		subcommand, err := verb(*r.Target, r.Fork)
@@ -58,7 +59,7 @@ func (a adapter) Send(r agent.SendRequest) (plan agent.SendPlan, err error) {
 	} else {
 		plan.ID = r.Target.ID
 	}
-	args = kit.AppendIf(append(args, "--skip-git-repo-check"), r.AutoApprove, autoApprove)
+	args = kit.AppendIf(args, r.AutoApprove, autoApprove)
 	// Some options, such as --sandbox, are known to exec and not to its subcommands.
 	plan.Command = agent.Command{Args: append(args, operands...), ExtraAt: 1, Env: a.profile(r.Root), Stdin: r.Prompt}
 	return plan, nil
