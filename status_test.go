@@ -217,3 +217,17 @@ func TestWaitForSessions(t *testing.T) {
 		testhome.Equal(t, ended.ID, ended.Session.Status, session.StatusWaiting)
 	}
 }
+
+func TestAHandoffTellsAnInterruptFromAClosedSession(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Session("open").Prompt("x").Mark("idle", "")
+	h.Session("closed").Prompt("x")
+	for id, want := range map[string]string{"open": "was interrupted", "closed": "was closed in the middle"} {
+		handed, err := h.Client().Handoff(t.Context(), id, skein.HandoffOptions{To: "codex", DryRun: true})
+		testhome.Check(t, err)
+		if note := handed.Messages[len(handed.Messages)-1].Text; !strings.Contains(note, want) {
+			t.Errorf("%s: %s", id, note)
+		}
+	}
+}

@@ -25,6 +25,10 @@ func whyStopped(v *source.View, row *catalog.Row) []string {
 		reason = "It is " + present.StateInFull(v.Describe(row)) + ": " + state.Asking
 	case state.Status == session.StatusWorking:
 		reason = "It has not: it is still at work, and may change the same files."
+	case row.Phase == agent.PhaseWorking && state.Status.Live():
+		reason = "Its last turn was interrupted."
+	case row.Phase == agent.PhaseWorking && state.Status == session.StatusUnknown:
+		reason = "Its last turn has no end: it was cut short, or is still at work."
 	case row.Phase == agent.PhaseWorking:
 		reason = "It was closed in the middle of a turn."
 	case v.ClosingNotice(row) != "" && row.Phase == agent.PhaseDone:

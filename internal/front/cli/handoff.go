@@ -72,7 +72,7 @@ a new session. With JSON output the session is not opened, as with --print.`,
 	flags.IntVar(&o.Tokens, "tokens", 0, "hand over about `n` tokens at most (default 40000)")
 	flags.StringVar(&o.Cwd, "cwd", "", "continue in this `directory` instead")
 	flags.BoolVar(&o.AutoApprove, "yolo", false, "let the agent run tools without asking")
-	flags.Var((*timeout)(&o.Timeout), "timeout", "give up if the agent takes more than this `time` to make the session")
+	flags.Var((*timeout)(&o.Timeout), "timeout", "give up if the agent takes more than this `time` to make the session, or to answer -m")
 	_ = cmd.MarkFlagRequired("to") // it is defined above
 	a.completeFlag(cmd, "to", a.completeAgents)
 	return cmd
