@@ -79,7 +79,10 @@ func orderFor(t *turn, o SendOptions) jobOrder {
 		Prompt:  []byte(o.Prompt),
 	}
 	order.Options.Prompt = ""
-	order.Options.Cwd = t.request.Cwd
+	// An open session refuses a prompt that comes with a directory, so none is added.
+	if o.Cwd != "" || t.before.row == nil {
+		order.Options.Cwd = t.request.Cwd
+	}
 	if t.before.session != nil {
 		order.Session = t.before.session.ID
 	}

@@ -65,6 +65,8 @@ func (r *Runner) freeTurn(ctx context.Context, id string, o SendOptions) (*turn,
 // awaitQueued follows a queued prompt until it is answered, or until that takes more than waiting.
 func (r *Runner) awaitQueued(ctx context.Context, t *turn) (*Sent, error) {
 	var sent *Sent
+	// stalled is the session, for as long as it is at rest with the prompt still in its queue.
+	var stalled *session.Session
 	lastBusy := time.Now()
 	err := r.await(ctx, func(v *source.View) (bool, error) {
 		row := v.Catalog.Successor(t.before.row.Identity())
@@ -76,11 +78,15 @@ func (r *Runner) awaitQueued(ctx context.Context, t *turn) (*Sent, error) {
 			return false, err
 		}
 		state := v.State(row)
+		stalled = nil
+		if len(messages) == 0 && state.Status != session.StatusWorking && !state.NeedsAnswer() {
+			stalled = new(v.Describe(row))
+		}
 		if state.Status == session.StatusWorking && !isOvertaken {
 			lastBusy = v.Now
 			return false, nil
 		}
-		if len(messages) == 0 && !state.NeedsAnswer() && v.Now.Sub(lastBusy) < uptake {
+		if stalled != nil && v.Now.Sub(lastBusy) < uptake {
 			return false, nil
 		}
 		if !isOvertaken && len(messages) > 0 {
@@ -90,11 +96,13 @@ func (r *Runner) awaitQueued(ctx context.Context, t *turn) (*Sent, error) {
 		return true, err
 	})
 	if err != nil {
-		return nil, t.stillQueued(launch.WhyStopped(ctx, err))
+		return nil, t.stillQueued(launch.WhyStopped(ctx, err), stalled)
 	}
 	sent.Meta.Add(t.meta.Warnings...)
 	s := sent.Session
 	switch {
+	case stalled != nil:
+		sent.Meta.Warn(s.ShortID + " has not taken up the prompt. " + stallAdvice(s))
 	case len(sent.Messages) == 0:
 		sent.Meta.Warn("the prompt is queued behind what " + s.ShortID + " is doing: it is " + present.StateInFull(s) + ". " + wayTo(s))
 	case s.WaitingFor.Blocks():
@@ -103,6 +111,10 @@ func (r *Runner) awaitQueued(ctx context.Context, t *turn) (*Sent, error) {
 		return t.judge(sent, &act.Output{})
 	}
 	return sent, nil
+}
+
+func stallAdvice(s session.Session) string {
+	return "It stays queued, so do not send it again. After an interrupt it runs only when your next turn there has ended. " + wayTo(s)
 }
 
 func wayTo(s session.Session) string {
@@ -127,13 +139,17 @@ func (t *turn) queuedTurn(v *source.View, row *catalog.Row) (_ []session.Message
 }
 
 // stillQueued corrects what a timeout says, since the turn is another process's.
-func (t *turn) stillQueued(err error) error {
+func (t *turn) stillQueued(err error, stalled *session.Session) error {
 	e, ok := errors.AsType[*fault.Error](err)
 	if !ok || e.Code != fault.Timeout {
 		return err
 	}
 	e = fault.New(fault.Timeout, t.before.session.ID+" has the prompt, and has not answered in time",
 		"It goes on where it is open. Wait for it with: skein wait "+t.before.session.ShortID)
+	if stalled != nil {
+		e.Message = stalled.ID + " has not taken up the prompt in time"
+		e.Suggestion = stallAdvice(*stalled)
+	}
 	e.Detail = map[string]any{"session": t.before.session.ID}
 	return e
 }
