@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/fault"
+	"github.com/skein-cli/skein/internal/base/process"
 	"github.com/skein-cli/skein/internal/base/tmux"
 	"github.com/skein-cli/skein/internal/datafolder/signs"
+	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/setup"
 	"github.com/skein-cli/skein/internal/setup/registry"
@@ -125,8 +128,12 @@ type terminal struct {
 	dir  string
 	pane *tmux.Pane
 	// name is the session's in the pane's title, or its start if isCut.
-	name  string
-	isCut bool
+	name        string
+	isCut       bool
+	needsPerson bool
+	// args and started are known only in a pane, where the title tells when another session is opened.
+	args    []string
+	started time.Time
 }
 
 // names reports whether the title is that of a session.
@@ -137,7 +144,7 @@ func (t terminal) names(row *catalog.Row) bool {
 func (t terminal) isIn(row *catalog.Row) bool { return t.dir == "" || t.dir == disk.RealPath(row.Cwd) }
 
 // placeServed finds the terminals of all the sessions that the service of one holder has.
-// Nothing links them but names and directories, so two sessions that agree in both get none.
+// Nothing links them but names and directories, so two sessions that agree in both get none, unless just one needs the person.
 func (v *View) placeServed(agentName string, of *Holder) {
 	service, dirs := of.served.Service(of.root)
 	if of.PID != service {
@@ -156,7 +163,7 @@ func (v *View) placeServed(agentName string, of *Holder) {
 	shown := map[*catalog.Row][]terminal{}
 	known := map[*catalog.Row]terminal{}
 	for _, t := range terminals {
-		candidates := t.candidates(rows, terminals)
+		candidates := t.tellApart(t.candidates(rows, terminals), rows, terminals)
 		for _, row := range candidates {
 			shown[row] = append(shown[row], t)
 		}
@@ -173,20 +180,41 @@ func (v *View) placeServed(agentName string, of *Holder) {
 	}
 }
 
+func only(rows []*catalog.Row, wanted func(*catalog.Row) bool) []*catalog.Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row *catalog.Row) bool { return !wanted(row) })
+}
+
 // candidates returns the sessions that a terminal may be showing.
 func (t terminal) candidates(rows []*catalog.Row, all []terminal) []*catalog.Row {
-	keep := func(rows []*catalog.Row, wanted func(*catalog.Row) bool) []*catalog.Row {
-		return slices.DeleteFunc(slices.Clone(rows), func(row *catalog.Row) bool { return !wanted(row) })
-	}
-	named := keep(rows, t.names)
-	if here := keep(named, t.isIn); len(here) > 0 {
+	named := only(rows, t.names)
+	if here := only(named, t.isIn); len(here) > 0 {
 		return here
 	}
 	if len(named) > 0 {
 		return named
 	}
-	return keep(rows, func(row *catalog.Row) bool {
-		return t.isIn(row) && !slices.ContainsFunc(all, func(other terminal) bool { return other.names(row) })
+	unnamed := only(rows, func(row *catalog.Row) bool {
+		return !slices.ContainsFunc(all, func(other terminal) bool { return other.names(row) })
+	})
+	// One that has just been opened is not showing the session that was quit before it.
+	return only(unnamed, func(row *catalog.Row) bool {
+		return slices.Contains(t.args, row.NativeID) || t.isIn(row) && !index.Time(row.Updated).Before(t.started)
+	})
+}
+
+// tellApart narrows a terminal's candidates, since a title needs the person only in the middle of a turn.
+func (t terminal) tellApart(candidates, rows []*catalog.Row, all []terminal) []*catalog.Row {
+	if len(candidates) < 2 || t.pane == nil {
+		return candidates
+	}
+	isMidTurn := func(row *catalog.Row) bool { return row.Phase == agent.PhaseWorking }
+	if midTurn := only(candidates, isMidTurn); t.needsPerson && len(midTurn) > 0 {
+		return midTurn
+	}
+	return only(candidates, func(row *catalog.Row) bool {
+		return !slices.ContainsFunc(all, func(other terminal) bool {
+			return other.needsPerson && slices.Equal(only(other.candidates(rows, all), isMidTurn), []*catalog.Row{row})
+		})
 	})
 }
 
@@ -201,7 +229,9 @@ func (v *View) terminals(served registry.Served, dirs map[int]string) (terminals
 	}
 	for i, t := range terminals {
 		if t.pane != nil {
-			terminals[i].name, terminals[i].isCut, _ = served.ReadTitle(t.pane.Title)
+			terminals[i].name, terminals[i].isCut, terminals[i].needsPerson = served.ReadTitle(t.pane.Title)
+			terminals[i].args = process.Args(t.pid)
+			terminals[i].started = process.Started(t.pid)
 		}
 	}
 	// Where processes are unknown, a pane with no name in its title may hold any program.

@@ -18,16 +18,8 @@ func WroteMarker(pid int, path string) bool {
 	if err != nil || !disk.Running(pid) {
 		return false
 	}
-	uptime, _ := os.ReadFile("/proc/uptime")
-	first, _, _ := strings.Cut(string(uptime), " ")
-	seconds, err := strconv.ParseFloat(first, 64)
-	ticks := process.StartTicks(pid)
-	if err != nil || ticks == 0 {
-		return true
-	}
 	const clockSlack = time.Minute
-	age := time.Duration(seconds*float64(time.Second)) - time.Duration(ticks)*10*time.Millisecond
-	return time.Since(marker.Modified) < age+clockSlack
+	return marker.Modified.Add(clockSlack).After(process.Started(pid))
 }
 
 // Locks are the system's file locks, as they were when they were first asked for.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // deepest bounds a walk up the tree, which can change meanwhile.
@@ -44,6 +45,18 @@ func Terminal(pid int) string {
 // StartTicks returns when a process started, in hundredths of a second since boot.
 // It sets a process apart from an earlier one with its id.
 func StartTicks(pid int) int64 { return statField(pid, 22) }
+
+// Started returns when a process started.
+func Started(pid int) time.Time {
+	uptime, _ := os.ReadFile("/proc/uptime")
+	first, _, _ := strings.Cut(string(uptime), " ")
+	sinceBoot, err := time.ParseDuration(first + "s")
+	ticks := StartTicks(pid)
+	if err != nil || ticks == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(time.Duration(ticks)*10*time.Millisecond - sinceBoot)
+}
 
 // statField returns a number by its place in proc_pid_stat(5).
 func statField(pid, place int) int64 {

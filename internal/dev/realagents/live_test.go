@@ -149,20 +149,63 @@ func TestSendReachesAnOpenCodex(t *testing.T) {
 
 	m.wantDialogue(m.skein(sendArgs(a, s.ID, "-Load it once.")...).Messages, "-Load it once.", "Done.")
 	p.await("Load it once.")
+	first := m.skein(sendArgs(a, s.ID, "Cache it.", "--async")...).Job
+	second := m.skein(sendArgs(a, s.ID, "Test it.", "--async")...).Job
+	m.wantDialogue(m.skein("wait", second.ID).Messages, "Test it.", "Done.")
+	m.wantDialogue(m.skein("wait", first.ID).Messages, "Cache it.", "Done.")
 	sent := m.skein(sendArgs(a, s.ID, "Do something "+mockmodel.CueApproval)...)
 	if sent.Session.WaitingFor != session.WaitApproval || !strings.Contains(fmt.Sprint(sent.Warnings), "skein attach") {
 		t.Errorf("a turn that needs approval: %q, %v", sent.Session.WaitingFor, sent.Warnings)
 	}
 	p.press("Escape")
 	p.reaches(session.StatusWaiting, session.WaitPrompt)
+	if held := m.skein(sendArgs(a, s.ID, "Ship it.")...); !strings.Contains(fmt.Sprint(held.Warnings), "It stays queued") {
+		t.Errorf("after an interrupt: %v", held.Warnings)
+	}
+	p.submit("Go on.")
+	p.await("› Ship it.")
+	p.reaches(session.StatusWaiting, session.WaitPrompt)
 
 	m.tmux("kill-pane", "-t", p.id)
 	p.id = "%0"
 	p.until("the session to be left", func() bool { return len(m.skein("status").Sessions) == 0 })
 	again := m.window("skein", "resume", "--last")
-	again.await("Load it once.")
+	again.await("Ship it.")
 	again.submit("And the blog.")
 	m.wantHistory("Speed up the checkout.", "Done.", "Load it once.")
+}
+
+func TestCodexSessionsOfOneDirectory(t *testing.T) {
+	a := needs(t, "codex")
+	t.Parallel()
+	m := newMachine(t, a)
+	m.acting()
+	m.startTmux()
+	quit := m.window("codex")
+	quit.submit("Speed up the checkout.")
+	quit.reaches(session.StatusWaiting, session.WaitPrompt)
+	m.tmux("kill-pane", "-t", quit.id)
+	done := m.window("codex")
+	testhome.Equal(t, "running beside a new terminal", len(m.skein("status").Sessions), 0)
+
+	done.submit("Continue.")
+	done.reaches(session.StatusWaiting, session.WaitPrompt)
+	asking := m.window("codex")
+	asking.submit("Go ahead.")
+	asking.reaches(session.StatusWaiting, session.WaitPrompt)
+	asking.press("-l", "/rename Continue.")
+	asking.until("the same name", func() bool {
+		asking.press("Enter")
+		return !strings.Contains(m.tmux("display-message", "-p", "-t", asking.id, "#{pane_title}"), "Go ahead")
+	})
+	asking.submit("Do something " + mockmodel.CueApproval + " now.")
+	twin := asking.reaches(session.StatusWaiting, session.WaitApproval)
+	testhome.Equal(t, "names", done.reaches(session.StatusWaiting, session.WaitPrompt).Title, twin.Title)
+
+	// A session that a script started has no name for the title.
+	scripted := m.skein(sendArgs(a, "", "Why is the blog slow?")...).Session
+	resumed := m.window("skein", "resume", scripted.ID)
+	testhome.Equal(t, "resumed", resumed.reaches(session.StatusWaiting, session.WaitPrompt).ID, scripted.ID)
 }
 
 func TestAScriptHandsOffAtAUsageLimit(t *testing.T) {
@@ -197,7 +240,7 @@ func TestAScriptHandsOffAtAUsageLimit(t *testing.T) {
 func TestASendWithSomeRights(t *testing.T) {
 	some := map[string][]string{
 		"claude": {"--permission-mode", "default", "--model", "claude-opus-4-5"},
-		"codex":  {"--sandbox", "read-only", "--model", "gpt-5-mini"},
+		"codex":  {"--sandbox", "read-only", "--model", "gpt-5-mini", "--image", "README.md"},
 	}
 	eachAgent(t, func(t *testing.T, a realAgent) {
 		m := newMachine(t, a)
