@@ -49,7 +49,7 @@ func TestBlameOfALongFileHasPages(t *testing.T) {
 	h := testhome.New(t)
 	page := "GET /blame?file=" + url.QueryEscape(taxedFile(h, strings.Repeat("more\n", 2997)+"theLastLine\n"))
 	s := serve(t, h.Client(), web.Options{})
-	has(t, s.call(page), "first=3001", "Later lines")
-	has(t, s.call(page+"&first=3001"), "theLastLine")
+	has(t, s.call(page), "first=3001", "Later lines", "sessions wrote: 2 of 3,000.", `href="#L2"`, `id="L2"`)
+	has(t, s.call(page+"&first=3001"), "theLastLine", "sessions wrote: 0 of 1.", "!Go to the first")
 	equal(t, "a file of no project", s.call("GET /blame?file="+url.QueryEscape(h.Write("private.txt", "mine\n"))).status, 400)
 }

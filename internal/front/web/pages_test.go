@@ -96,6 +96,19 @@ func TestDashboardAgreesWithUsage(t *testing.T) {
 	has(t, s.call("GET /dashboard"), time.Now().AddDate(0, 0, -2).Format("Jan 2, 2006")+": ~$30.00\nClaude Code: ~$30.00")
 }
 
+func TestDatesOfAnotherYearSayWhich(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	for _, month := range []time.Month{time.March, time.October} {
+		log := h.Session(month.String())
+		log.Now = time.Date(2024, month, 15, 12, 0, 0, 0, time.Local)
+		log.Prompt("go").Billed("ok", session.Usage{Output: 1_000_000})
+	}
+	s := serve(t, h.Client(), web.Options{})
+	has(t, s.call("GET /sessions/March"), ">Mar 15, 2024, 12:00<")
+	has(t, s.call("GET /dashboard?span=all"), " ’24</text>")
+}
+
 func TestAssetsOfAnotherReleaseAreNeverUsed(t *testing.T) {
 	s := serve(t, testhome.New(t).Client(), web.Options{})
 	page := s.call("GET /")

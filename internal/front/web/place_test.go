@@ -189,6 +189,13 @@ func TestBrowserLandsOnAHitLowInATallMessage(t *testing.T) {
 		b.open("/sessions/tall?q=needle&" + address)
 		b.await(`(await frames(), document.readyState === "complete" && seen(".current mark"))`, true)
 	}
+	b.do(chromedp.Navigate("about:blank"))
+	b.open("/sessions/tall?q=needle&at=403#m403")
+	for _, fragment := range []string{"#m403", "#m405", "#m403"} {
+		b.await(`(await frames(), document.readyState === "complete" && seen(".current mark"))`, true)
+		b.value(`(location.assign("` + fragment + `"), true)`)
+		b.await(`(await frames(), ["#" + $(".current").id, seen(".current mark")])`, fragment+",true")
+	}
 
 	b.open("/sessions/tall?q=needle")
 	equal(t, "the later hits are not loaded", b.value(`$("#m403")`), "null")

@@ -290,7 +290,7 @@ func TestBrowserSeesItsOwnTimeZone(t *testing.T) {
 	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Pacific/Kiritimati"})
 	check(t, err)
 	b.do(chromedp.Navigate(b.base + "/sessions/noon"))
-	b.await(`document.body.innerText.includes("`+here.Format("Jan 2")+`, 02:00")`, true)
+	b.await(`/`+here.Format("Jan 2")+`(, \d{4})?, 02:00/.test(document.body.innerText)`, true)
 	b.open("/?q=date:" + here.Format(time.DateOnly))
 	b.await(`document.body.innerText.includes("at noon in Greenwich")`, true)
 	b.open("/dashboard?span=all")

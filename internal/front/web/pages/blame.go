@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"html/template"
 	"net/url"
 	"path/filepath"
@@ -46,13 +47,20 @@ func (p *pages) blame(r *request) error {
 		frame
 		File, Later string
 		Runs        []blamedRun
-		Meta        skein.Meta
+		// Written counts the shown lines that have a session, and First is the number of the first.
+		Shown, Written, First int
+		Meta                  skein.Meta
 	}{frame: p.frame(r, "blame", filepath.Base(blame.File)), File: blame.File, Meta: r.view.Meta(blame.Meta)}
 	if len(blame.Lines) > blamedLines {
 		content.Later = linkToBlame(blame.File, blame.Lines[blamedLines].Line)
 		blame.Lines = blame.Lines[:blamedLines]
 	}
+	content.Shown = len(blame.Lines)
 	for _, run := range envelope.Runs(blame) {
+		if run.Session != nil {
+			content.Written += len(run.Lines)
+			content.First = cmp.Or(content.First, run.Lines[0].Line)
+		}
 		var numbers, code strings.Builder
 		for _, line := range run.Lines {
 			numbers.WriteString(strconv.Itoa(line.Line) + "\n")

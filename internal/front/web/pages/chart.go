@@ -199,6 +199,8 @@ func (p *pages) chartOf(d *dashboard, usage *skein.UsageReport, now time.Time, m
 	layout := "Jan 2"
 	if usage.By == skein.ByMonth {
 		layout = "Jan 2006"
+	} else if starts[0].Year() != now.Year() {
+		layout = "Jan 2 ’06"
 	}
 	slot := 100 / float64(len(starts))
 	every := (len(starts) + maxLabels - 1) / maxLabels

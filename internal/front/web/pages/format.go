@@ -33,7 +33,7 @@ func (p *pages) functions(z *zone) template.FuncMap {
 		"exact":   func(n int) string { return present.Exact(int64(n)) },
 		"path":    func(path string) string { return present.Path(path, p.home) },
 		"ago":     func(t time.Time) string { return ago(t, z.now()) },
-		"clock":   func(t time.Time) string { return t.In(z.location).Format("Jan 2, 15:04") },
+		"clock":   func(t time.Time) string { return clock(t.In(z.location), z.now()) },
 		"day":     func(t time.Time) string { return t.In(z.location).Format(time.DateOnly) },
 		"instant": func(t time.Time) string { return t.In(z.location).Format("2006-01-02 15:04:05 MST") },
 		"apiLink": func(id string) string { return api.Prefix + link(id) },
@@ -113,6 +113,14 @@ func ago(t, now time.Time) string {
 		return t.Format("Jan 2")
 	}
 	return t.Format("Jan 2, 2006")
+}
+
+// clock has the year only if it is not this one.
+func clock(t, now time.Time) string {
+	if t.Year() == now.Year() {
+		return t.Format("Jan 2, 15:04")
+	}
+	return t.Format("Jan 2, 2006, 15:04")
 }
 
 // waited has no seconds, which a page would not keep up with.

@@ -27,7 +27,8 @@ export async function startReader() {
     else if (index !== at && !document.getElementById(`m${index}`)) reopen(index);
     else if (index !== "0") await position.goTo(Number(index));
   }
-  addEventListener("hashchange", () => arrive().catch(report));
+  // Unlike hashchange, this also comes when the same address is entered again. The browser scrolls to the fragment after it.
+  addEventListener("popstate", () => requestAnimationFrame(() => arrive().catch(report)));
   await keepPlace({ place: () => position.place(), restore: (place) => position.restore(place), arrive }).catch(report);
 
   // What is not on screen waits until what is has been painted.
