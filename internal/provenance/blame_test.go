@@ -141,6 +141,22 @@ var cases = map[string]func(s *shop){
 		s.Write("pay.go", text(load, total, charge, notify))
 		s.want("pay.go", "- - - -")
 	},
+	"a write that the shell refused in a script that went on": func(s *shop) {
+		s.session("a").Run("echo '"+tax+"' >> pay.go; echo done", "/bin/bash: line 1: pay.go: Permission denied\ndone")
+		s.session("b").Run("echo '"+discount+"' >> pay.go; echo done", "(eval):1: permission denied: pay.go\ndone")
+		s.session("c").Run("echo '"+notify+"' >> pay.go; ./pay.go; echo done", "bash: ./pay.go: Permission denied\ndone")
+		s.Write("pay.go", text(load, total, charge, tax, discount, notify))
+		s.want("pay.go", "- - - - - c")
+	},
+	"a new file in the place of a deleted one": func(s *shop) {
+		s.session("a").create("new.go", "package shop", tax, discount)
+		s.Write("new.go", text("package shop", tax, discount))
+		s.commit("Add tax")
+		s.Git("rm", "new.go")
+		s.commit("Drop tax")
+		s.Write("new.go", text("package shop", notify))
+		s.want("new.go", "- -")
+	},
 	"a partial and a shallow clone": func(s *shop) {
 		s.session("a").edit("pay.go", total, text(total, tax))
 		s.Write("pay.go", text(load, total, tax, charge))
@@ -325,6 +341,23 @@ func TestCommitFilter(t *testing.T) {
 	wantFailure(t, err, skein.CodeInvalidArgument, "there is no commit deadbeef in "+s.Dir)
 	_, err = s.home.Client().List(t.Context(), skein.ListOptions{Query: "commit:" + byHand})
 	wantFailure(t, err, skein.CodeInvalidArgument, "needs a git repository")
+}
+
+func TestAMergeStandsForWhatItBringsIn(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.Write("pay.go", text(load))
+	s.commit("Take payments")
+	s.Git("checkout", "-b", "tax")
+	s.session("a").create("tax.go", tax)
+	s.Write("tax.go", text(tax))
+	s.commit("Add tax")
+	s.Git("checkout", "main")
+	s.session("b").create("mail.go", notify)
+	s.Write("mail.go", text(notify))
+	s.commit("Notify")
+	s.Git("merge", "--no-edit", "tax")
+	testhome.Equal(t, "sessions", testhome.Found(t, s.client(), "commit:HEAD"), "a")
 }
 
 func TestAnotherMachinesSessionsAreFoundOnAHub(t *testing.T) {

@@ -47,6 +47,14 @@ func (r *Repository) Show(hash string) (Commit, error) {
 	return commits[0], err
 }
 
+// Merged returns the latest commits that a merge brings in, or none for any other commit.
+func (r *Repository) Merged(hash string, limit int) ([]Commit, error) {
+	if second, err := r.Resolve(hash + "^2"); err != nil || second == "" {
+		return nil, err
+	}
+	return r.log("--no-merges", "--max-count="+strconv.Itoa(limit), hash+"^1.."+hash, "--")
+}
+
 // Between returns the latest commits of all local branches in a period, newest first.
 func (r *Repository) Between(from, to time.Time, limit int) ([]Commit, error) {
 	seconds := func(t time.Time) string { return strconv.FormatInt(min(max(t.Unix(), 0), math.MaxInt32), 10) }

@@ -19,8 +19,12 @@ import (
 	"github.com/skein-cli/skein/session"
 )
 
-// shortHash is the least that git prints of a hash.
-const shortHash = 7
+const (
+	// shortHash is the least that git prints of a hash.
+	shortHash = 7
+	// maxMerged bounds the commits that a merge stands for.
+	maxMerged = 100
+)
 
 // OfCommit returns the sessions that made a commit of the current repository, or wrote lines that it adds.
 func (f *Finder) OfCommit(ctx context.Context, env agent.Env, name string) ([]*catalog.Row, error) {
@@ -49,11 +53,18 @@ func (f *Finder) OfCommit(ctx context.Context, env agent.Env, name string) ([]*c
 	if err != nil {
 		return nil, err
 	}
-	for row, err := range f.Writers(repository, env.Home, commit, func(row *catalog.Row) bool { return !slices.Contains(rows, row) }) {
-		if err != nil {
-			return nil, err
+	merged, err := repository.Merged(hash, maxMerged)
+	if err != nil {
+		return nil, err
+	}
+	isNews := func(row *catalog.Row) bool { return !slices.Contains(rows, row) }
+	for _, c := range append(merged, commit) {
+		for row, err := range f.Writers(repository, env.Home, c, isNews) {
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, row)
 		}
-		rows = append(rows, row)
 	}
 	return rows, nil
 }

@@ -76,7 +76,8 @@ func Open(ctx context.Context, env agent.Env, path string) (*File, error) {
 		}
 	}
 	now := &version{blob: "now", name: f.name, authored: uncommitted, committed: uncommitted, lines: f.Lines}
-	if f.versions != nil {
+	// A new file in the place of a deleted one has none of its lines.
+	if n := len(f.versions); n > 0 && (!f.versions[n-1].deleted || f.IsTracked()) {
 		now.parent = "HEAD"
 	}
 	f.versions = append(f.versions, now)
@@ -142,6 +143,9 @@ func versionsOf(repository *git.Repository, tip, name string) (versions []*versi
 	var blobs []string
 	for _, c := range commits {
 		for _, change := range c.Changes {
+			if n := len(versions); n > 0 && change.After == "" {
+				versions[n-1].deleted = true
+			}
 			if change.After == "" {
 				continue
 			}

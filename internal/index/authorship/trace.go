@@ -17,6 +17,8 @@ type version struct {
 	// authored and committed are Unix milliseconds, rounded up. They differ once a commit is amended or rebased.
 	authored, committed int64
 	lines               []string
+	// deleted reports that the next commit to the file removed it.
+	deleted bool
 }
 
 // uncommitted is the time of the file as it is now.

@@ -25,10 +25,11 @@ type Deed struct {
 }
 
 // outcomes match what results say of a file or a commit.
-var outcomes = sync.OnceValue(func() (o struct{ created, replaced, unwritable, commit *regexp.Regexp }) {
+var outcomes = sync.OnceValue(func() (o struct{ created, replaced, unwritable, shellError, commit *regexp.Regexp }) {
 	o.created = regexp.MustCompile(`^(?:File created|Successfully created|Created) `)
 	o.replaced = regexp.MustCompile(`^(?:The file .* has been updated|Successfully overwrote)`)
 	o.unwritable = regexp.MustCompile(`(?im)^.*(?:no such file|permission denied|not permitted|read-only|is a directory).*$`)
+	o.shellError = regexp.MustCompile(`(?m)^(?:(?:/[/\w]*)?(?:ba|da|z)?sh|\(eval\)):.*$`)
 	o.commit = regexp.MustCompile(`(?m)^(?:\[[^\]\n]+ ([0-9a-f]{7,64})\]|Commit ([0-9a-f]{7,64})) (.*)$`)
 	return o
 })
@@ -45,7 +46,9 @@ func Deeds(call, result session.Message) (deeds []Deed) {
 	for _, s := range scriptsOf(call) {
 		deeds = append(deeds, s.deeds()...)
 	}
-	if deeds == nil || jsonv.Of(call.Tool.Input).IsString() {
+	isScript := deeds != nil
+	deeds = withoutRefused(deeds, result.Text)
+	if !isScript || jsonv.Of(call.Tool.Input).IsString() {
 		deeds = append(deeds, toolDeeds(call.Tool, result.Text)...)
 	}
 	if failed {
@@ -90,6 +93,19 @@ func toolDeeds(tool *session.Tool, result string) (deeds []Deed) {
 		deeds = append(deeds, Deed{
 			Edit: e, Everywhere: everywhere, Created: outcomes().created.MatchString(said), Replaced: outcomes().replaced.MatchString(said),
 		})
+	}
+	return deeds
+}
+
+// withoutRefused leaves out the files that the shell could not open. A script goes on after that, and can still succeed.
+func withoutRefused(deeds []Deed, output string) []Deed {
+	if len(deeds) == 0 {
+		return deeds
+	}
+	for _, line := range outcomes().shellError.FindAllString(output, -1) {
+		if outcomes().unwritable.MatchString(line) {
+			deeds = slices.DeleteFunc(deeds, func(d Deed) bool { return strings.Contains(line+":", ": "+d.File+":") })
+		}
 	}
 	return deeds
 }
