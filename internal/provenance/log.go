@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/git"
 	"github.com/skein-cli/skein/internal/base/redact"
 	"github.com/skein-cli/skein/internal/index"
@@ -138,9 +139,16 @@ type logReader struct {
 	planned, unanswered *session.Message
 	// tops are the folders that files are named from.
 	tops []string
+	// dirs are those that the session worked in, its own first.
+	dirs []string
 }
 
 func (r *logReader) read() error {
+	detail, err := r.view.Records.Detail(r.row.Key)
+	if err != nil {
+		return err
+	}
+	r.dirs = append([]string{r.row.Cwd}, detail.Visited...)
 	r.tops = []string{git.Top(r.row.Cwd), r.row.Project, r.row.Cwd}
 	if err := r.view.EachLive(r.row, 1, r.add); err != nil {
 		return err
@@ -216,7 +224,9 @@ func (r *logReader) note(steps []card.Step) {
 func (r *logReader) nameOf(file string) string {
 	slashed := func(file string) string { return path.Clean(strings.ReplaceAll(file, `\`, "/")) }
 	if !card.IsRooted(file) && r.row.Cwd != "" {
-		file = r.row.Cwd + "/" + file
+		// A shell stays where an earlier command left it.
+		at := slices.IndexFunc(r.dirs, func(dir string) bool { return disk.Exists(dir + "/" + file) })
+		file = r.dirs[max(at, 0)] + "/" + file
 	}
 	file = slashed(file)
 	for _, top := range r.tops {

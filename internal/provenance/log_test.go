@@ -112,3 +112,21 @@ func TestAnAmendedCommitIsLoggedOnce(t *testing.T) {
 	}
 	testhome.Equal(t, "commits", hashes, []string{"2222222", "4444444", "5555555"})
 }
+
+func TestALogFindsAFileWhereTheShellWasLeft(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.Write("web/app.js", text(notify))
+	a := s.session("a")
+	a.Run("echo gone > gone.txt; cd web", "")
+	a.Cwd = s.path("web")
+	a.Run("echo more >> app.js", "")
+
+	log, err := s.client().WorkLog(t.Context(), skein.WorkLogOptions{Since: "2026-03"})
+	testhome.Check(t, err)
+	var files []string
+	for _, item := range log.Projects[0].Changed {
+		files = append(files, item.Text)
+	}
+	testhome.Equal(t, "changed", files, []string{"gone.txt", "web/app.js"})
+}
