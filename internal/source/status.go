@@ -118,9 +118,14 @@ func (v *View) asksForApproval(row *catalog.Row, h *Holder, call session.Message
 		return false
 	}
 	v.usedTitles = true
-	if pane := v.Place(row).Pane; pane != nil {
-		_, _, needsPerson := h.served.ReadTitle(pane.Title)
+	place := v.Place(row)
+	if place.Pane != nil {
+		_, _, needsPerson := h.served.ReadTitle(place.Pane.Title)
 		return needsPerson
+	}
+	// With its terminal closed, nobody can answer, and it would be at work for ever. An approved call soon has a result.
+	if place.IsLeft && h.served.NeedsApproval(call) {
+		return true
 	}
 	return slices.ContainsFunc(row.Family(), func(member *catalog.Row) bool {
 		return v.signs().Asked[member.Agent+":"+member.NativeID].After(call.Time)

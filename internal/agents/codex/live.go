@@ -82,6 +82,11 @@ func (adapter) ReadTitle(title string) (name string, isCut, needsPerson bool) {
 	return name, isCut, needsPerson
 }
 
+// NeedsApproval looks at all of the input, since a script's calls are in its text.
+func (adapter) NeedsApproval(call session.Message) bool {
+	return strings.Contains(string(call.Tool.Input), "require_escalated")
+}
+
 func (a adapter) Queue(t agent.Target, pid int, prompt string) (agent.Command, bool) {
 	command := agent.Command{Args: []string{"queue", "--thread", t.ID, "--message=" + prompt}, Env: a.profile(t.Ref.Root)}
 	return command, !hasAny(process.Args(pid), "exec", "e")

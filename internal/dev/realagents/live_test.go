@@ -202,6 +202,12 @@ func TestCodexSessionsOfOneDirectory(t *testing.T) {
 	twin := asking.reaches(session.StatusWaiting, session.WaitApproval)
 	testhome.Equal(t, "names", done.reaches(session.StatusWaiting, session.WaitPrompt).Title, twin.Title)
 
+	m.tmux("kill-pane", "-t", asking.id)
+	done.until("the approval that was left open", func() bool {
+		first := m.skein("status").Sessions[0]
+		return first.ID == twin.ID && first.WaitingFor == session.WaitApproval && first.PID == nil
+	})
+
 	// A session that a script started has no name for the title.
 	scripted := m.skein(sendArgs(a, "", "Why is the blog slow?")...).Session
 	resumed := m.window("skein", "resume", scripted.ID)

@@ -15,6 +15,8 @@ type Served interface {
 	Service(root agent.Root) (pid int, terminals map[int]string)
 	// ReadTitle returns the session's name in a title, or its start if that is cut, and whether the person is needed.
 	ReadTitle(title string) (name string, isCut, needsPerson bool)
+	// NeedsApproval reports whether a call cannot run without it. The call does not tell whether it was given.
+	NeedsApproval(call session.Message) bool
 }
 
 // Queuer can pass a prompt to a session that a process has open. It reports false if that process takes none.
