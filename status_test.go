@@ -45,6 +45,8 @@ const limitRow = `{"type":"assistant","uuid":"limit","isApiErrorMessage":true,"a
 	`"message":{"model":"<synthetic>","content":[{"type":"text","text":"You've hit your limit"}]}}` + "\n" +
 	`{"type":"system","subtype":"turn_duration","uuid":"end"}` + "\n"
 
+var errorRow = strings.NewReplacer("usage_limit_reached", "", "You've hit your limit", "API Error: 500").Replace(limitRow)
+
 func board(t *testing.T, c *skein.Client, query string) string {
 	status, err := c.Status(t.Context(), skein.StatusOptions{Query: query})
 	testhome.Check(t, err)
@@ -65,6 +67,7 @@ func TestTheBoardPutsWhoNeedsSomeoneFirst(t *testing.T) {
 	h.Session("done").Prompt("x").Reply("y").Mark("shell", "")
 	h.Session("menu").Prompt("x").Reply("y").Reply("z").Mark("waiting", "dialog open")
 	h.Session("limit").Prompt("x").Raw(limitRow).Mark("idle", "")
+	h.Session("failed").Prompt("x").Reply("y").Prompt("again").Raw(errorRow).Mark("idle", "")
 	h.Session("recovered").Prompt("x").Raw(limitRow).Prompt("again").Mark("busy", "").Reply("y").Reply("z").Mark("idle", "")
 	h.Session("question").Prompt("x").Run("ls", "ok").Call("AskUserQuestion", question).Mark("waiting", "input needed")
 	h.Session("approval").Prompt("x").Call("Bash", map[string]any{"command": "KEY=" + key + " deploy"}).Mark("waiting", "permission prompt")
@@ -77,6 +80,7 @@ func TestTheBoardPutsWhoNeedsSomeoneFirst(t *testing.T) {
 question waiting question Which database?
 parent waiting approval Edit cart.go
 limit waiting limit You've hit your limit
+failed waiting prompt API Error: 500
 recovered waiting prompt
 menu waiting dialog open
 done waiting prompt

@@ -93,6 +93,7 @@ const (
 	PhaseWorking Phase = "working"
 	PhaseDone    Phase = "done"
 	PhaseLimited Phase = "limited" // ended by a usage limit
+	PhaseFailed  Phase = "failed"  // ended by another error
 )
 
 // Call is one billed model call, or a whole session's total where the agent records no more.

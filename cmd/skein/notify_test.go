@@ -40,4 +40,9 @@ func TestWatchTellsThePersonAndAProgram(t *testing.T) {
 	program("bin/notify-send", `echo "$@" >/dev/tty`)
 	log.Title("a <b>").Reply("Deployed.").Mark("idle", "")
 	testhome.Check(t, terminal.Await("-- claude in shop is done a &lt;b&gt;"))
+
+	log.Prompt("Again").Raw(`{"type":"assistant","uuid":"error","isApiErrorMessage":true,` +
+		`"message":{"model":"<synthetic>","content":[{"type":"text","text":"API Error: 500"}]}}` + "\n" +
+		`{"type":"system","subtype":"turn_duration","uuid":"end"}` + "\n")
+	testhome.Check(t, terminal.Await("-- claude in shop is stopped by an error API Error: 500", "failed"))
 }

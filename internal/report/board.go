@@ -7,6 +7,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/index/query"
+	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/internal/setup/registry"
 	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/session"
@@ -76,7 +77,7 @@ func byNeed(a, b session.Session) int {
 		return order
 	}
 	switch {
-	case a.WaitingFor.Blocks():
+	case present.IsStuck(a):
 		return a.WaitingSince.Compare(b.WaitingSince)
 	case a.Status == session.StatusWaiting:
 		return b.WaitingSince.Compare(a.WaitingSince)
@@ -86,7 +87,7 @@ func byNeed(a, b session.Session) int {
 
 func need(s session.Session) int {
 	switch {
-	case s.WaitingFor == session.WaitLimit:
+	case s.WaitingFor == session.WaitLimit, present.HasFailed(s):
 		return 2
 	case s.WaitingFor.Blocks():
 		return 3

@@ -87,6 +87,9 @@ func (v *View) openState(row *catalog.Row, h *Holder) State {
 		state.Asking = v.ClosingNotice(row)
 	case h.Dialog != "":
 		state.Asking = h.Dialog
+	case row.Phase == agent.PhaseFailed:
+		state.WaitingFor = session.WaitPrompt
+		state.Asking = v.ClosingNotice(row)
 	case phase != "":
 		state.WaitingFor = session.WaitPrompt
 	}

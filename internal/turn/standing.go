@@ -21,6 +21,8 @@ func whyStopped(v *source.View, row *catalog.Row) []string {
 	switch {
 	case row.Phase == agent.PhaseLimited:
 		reason = "It reached its usage limit: " + v.ClosingNotice(row)
+	case row.Phase == agent.PhaseFailed && state.Status != session.StatusWorking:
+		reason = "Its last turn failed: " + v.ClosingNotice(row)
 	case state.NeedsAnswer():
 		reason = "It is " + present.StateInFull(v.Describe(row)) + ": " + state.Asking
 	case state.Status == session.StatusWorking:

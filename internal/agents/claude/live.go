@@ -54,9 +54,9 @@ func liveOf(marker jsonv.Value) agent.Live {
 
 var dialogs = map[string]session.Wait{"permission prompt": session.WaitApproval, "input needed": session.WaitQuestion}
 
-// endTurn leaves a usage limit standing, since rows that say nothing new follow it.
+// endTurn leaves a usage limit or an error standing, since rows that say nothing new follow it.
 func (r *reader) endTurn() {
-	if r.head.Phase != agent.PhaseLimited {
+	if r.head.Phase != agent.PhaseLimited && r.head.Phase != agent.PhaseFailed {
 		r.head.Phase = agent.PhaseDone
 	}
 }
@@ -64,6 +64,9 @@ func (r *reader) endTurn() {
 // stopped notes how a turn ended that the model did not end itself.
 func (r *reader) stopped(row jsonv.Value) {
 	r.head.Phase = agent.PhaseDone
+	if row.Bool("isApiErrorMessage") {
+		r.head.Phase = agent.PhaseFailed
+	}
 	// Without a subscription, a refusal says only that requests came too fast.
 	isLimit := row.Str("apiError") == "usage_limit_reached" || row.Has("quotaLimits") ||
 		row.Str("error") == "rate_limit" && !kit.HasPrefix(opening(row), "API Error")

@@ -222,6 +222,9 @@ func (r *reader) event(event jsonv.Value) error {
 		r.stopped(kind, event)
 		r.tools = tools{}
 		r.head.Phase = agent.PhaseDone
+		if event.Str("error", "message") != "" {
+			r.head.Phase = agent.PhaseFailed
+		}
 		if event.Str("error", "codex_error_info") == "usage_limit_exceeded" {
 			r.reachLimit()
 		}

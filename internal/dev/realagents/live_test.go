@@ -92,6 +92,13 @@ func TestEachStateInTmux(t *testing.T) {
 		p.press("Escape")
 		reaches(session.StatusWaiting, session.WaitPrompt, "")
 
+		m.model.Script(func(mockmodel.Request) mockmodel.Reply { return mockmodel.Reply{Status: 400, Text: "No such model."} })
+		p.submit("Try it again.")
+		p.until("the error", func() bool {
+			return strings.Contains(p.reaches(session.StatusWaiting, session.WaitPrompt).Asking, "No such model.")
+		})
+		m.model.Script(mockmodel.Acting(resets, nil))
+
 		p.submit("Now something " + mockmodel.CueLimit + " please.")
 		reaches(session.StatusWaiting, session.WaitLimit, "limit")
 		if a.name == "codex" {
@@ -203,6 +210,8 @@ func TestCodexSessionsOfOneDirectory(t *testing.T) {
 	testhome.Equal(t, "names", done.reaches(session.StatusWaiting, session.WaitPrompt).Title, twin.Title)
 
 	m.tmux("kill-pane", "-t", asking.id)
+	m.tmux("kill-pane", "-t", done.id)
+	done.id = "%0"
 	done.until("the approval that was left open", func() bool {
 		first := m.skein("status").Sessions[0]
 		return first.ID == twin.ID && first.WaitingFor == session.WaitApproval && first.PID == nil

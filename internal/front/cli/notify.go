@@ -40,8 +40,8 @@ func (n *notifier) take(ctx context.Context, e skein.Event) error {
 		n.active[s.ID] = true
 	}
 	// A session that was only opened, or interrupted by the person, is no news to them.
-	isDone := s.WaitingFor == session.WaitPrompt && n.active[s.ID]
-	if e.Type != skein.EventState || !isDone && !s.WaitingFor.Blocks() {
+	isDone := s.WaitingFor == session.WaitPrompt && n.active[s.ID] && !present.HasFailed(*s)
+	if e.Type != skein.EventState || !isDone && !present.IsStuck(*s) {
 		return nil
 	}
 	delete(n.active, s.ID)

@@ -26,8 +26,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [query]",
 		Short: "Show the running sessions, those that need you first",
 		Long: `Show the sessions that are open, and what each waits for: an approval, the answer
-to a question, the end of a usage limit, or (done) your next prompt. Below them are
-the limits that the agents have reported, and the five-hour block that is running.
+to a question, the end of a usage limit, or (done, failed) your next prompt. Below
+them are the limits that the agents have reported, and the running five-hour block.
 
 --output line prints one line for a status bar, or nothing if there is nothing to tell.`,
 		Example:     "  skein status\n  skein status dir:. -is:headless\n  tmux set -g status-right '#(skein status --output line)'",
@@ -120,7 +120,7 @@ func (a *app) printBoard(sessions []session.Session, now time.Time) {
 
 func stateStyle(s session.Session) string {
 	switch {
-	case s.WaitingFor.Blocks():
+	case present.IsStuck(s):
 		return red
 	case s.Status == session.StatusWaiting:
 		return green
@@ -184,7 +184,7 @@ func statusLineParts(line *skein.StatusLine, now time.Time) (parts []string) {
 	s := line.Session
 	blocked := 0
 	for _, other := range line.Sessions {
-		if other.WaitingFor.Blocks() {
+		if present.IsStuck(other) {
 			blocked++
 		}
 	}

@@ -75,7 +75,7 @@ func (b *browser) boardCells(r row, width int) []draw.Line {
 
 func stateStyle(s *session.Session) draw.Style {
 	switch {
-	case s.WaitingFor.Blocks():
+	case present.IsStuck(*s):
 		return draw.Bad | draw.Bold
 	case s.Status == session.StatusWaiting:
 		return draw.Warning
@@ -88,7 +88,7 @@ func stateStyle(s *session.Session) draw.Style {
 // stateSign tells the states of open sessions apart without colour too.
 func stateSign(s *session.Session) draw.Line {
 	switch {
-	case s.WaitingFor.Blocks():
+	case present.IsStuck(*s):
 		return draw.Text(stateStyle(s), "◆ ")
 	case s.Status == session.StatusWaiting:
 		return draw.Text(stateStyle(s), "○ ")

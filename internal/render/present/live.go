@@ -15,14 +15,26 @@ const Dot = " · "
 
 // State says in a word what a session is doing.
 func State(s session.Session) string {
+	if HasFailed(s) {
+		return "failed"
+	}
 	if s.WaitingFor == session.WaitPrompt {
 		return "done"
 	}
 	return Line(cmp.Or(string(s.WaitingFor), string(s.Status)))
 }
 
+// HasFailed reports that an open session's last turn ended with an error.
+func HasFailed(s session.Session) bool { return s.WaitingFor == session.WaitPrompt && s.Asking != "" }
+
+// IsStuck reports that an open session has stopped short, and needs someone.
+func IsStuck(s session.Session) bool { return s.WaitingFor.Blocks() || HasFailed(s) }
+
 // StateInFull says what a session is doing, as the end of a sentence about it.
 func StateInFull(s session.Session) string {
+	if HasFailed(s) {
+		return "stopped by an error"
+	}
 	return cmp.Or(map[session.Wait]string{
 		session.WaitApproval: "waiting for approval",
 		session.WaitQuestion: "waiting for an answer",
@@ -63,7 +75,7 @@ func Census(sessions []session.Session) (parts []string) {
 	for _, s := range sessions {
 		counts[State(s)]++
 	}
-	for _, state := range []string{"approval", "question", "limit", "waiting", "done", "working"} {
+	for _, state := range []string{"approval", "question", "limit", "failed", "waiting", "done", "working"} {
 		if counts[state] > 0 {
 			parts = append(parts, fmt.Sprint(counts[state], " ", state))
 		}
