@@ -82,9 +82,13 @@ func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
 		}
 		return kit.MoveField(r, line, "cwd")
 	}}
-	if !isSubagent(log) {
-		moved := filepath.Join(r.Target.Ref.Root.Path, "projects", projectFolder(r.To), filepath.Base(log))
+	projects := filepath.Join(r.Target.Ref.Root.Path, "projects")
+	moved := filepath.Join(projects, projectFolder(r.To), filepath.Base(log))
+	switch {
+	case !isSubagent(log):
 		plan.Moves = map[string]string{log: moved, stem(log): stem(moved)}
+	case filepath.Dir(filepath.Dir(log)) == projects: // older releases put it beside its parent, and not in that one's folder
+		plan.Moves = map[string]string{log: moved, metaFile(log): metaFile(moved)}
 	}
 	return plan, nil
 }
