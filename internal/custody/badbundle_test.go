@@ -99,6 +99,7 @@ func TestABundleThatIsNotWholePlacesNothing(t *testing.T) {
 		damaged[bytes.Index(file, f.data)+len(f.data)/2]++
 		to.refuses(damaged, "damaged")
 	}
+	to.refuses(slices.Concat(file, file), "a second bundle")
 	files := filesOf(file)
 	to.refuses(sealed(slices.Delete(slices.Clone(files), 1, 3)), "out of place")
 	to.refuses(sealed(append(slices.Clone(files), bundled{"../../.bashrc", nil})), "out of place")

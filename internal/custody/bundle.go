@@ -73,8 +73,8 @@ func (k *Keeper) Bundle(ctx context.Context, out io.Writer, o BundleRequest) (*B
 // WriteFile gives a bundle its name once it is whole and on the disk, so that a failure leaves the last backup as it was.
 func WriteFile(path string, write func(io.Writer) error) error {
 	path = disk.RealPath(path)
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fault.New(fault.InvalidArgument, path+" is not a regular file", "Name a file, or - for stdout.")
+	if err := mayReplace(path); err != nil {
+		return Failure("write "+path, err)
 	}
 	root, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
@@ -83,6 +83,30 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	defer root.Close()
 	name := filepath.Base(path)
 	return Failure("write "+path, durable.Write(root, name, 0o600, write, func(temp string) error { return root.Rename(temp, name) }))
+}
+
+// mayReplace lets only an older bundle be overwritten. Anything else could be a session's only copy.
+func mayReplace(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case disk.Missing(err):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return fault.New(fault.InvalidArgument, path+" is not a regular file", "Name a file, or - for stdout.")
+	case info.Size() == 0:
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !bundle.Begins(file) {
+		return fault.New(fault.Occupied, path+" exists and is not a bundle", "Name another file, or remove this one first.")
+	}
+	return nil
 }
 
 func (o BundleRequest) check() error {
@@ -199,6 +223,11 @@ func (b *bundling) describe(top *catalog.Row) *parcel {
 		Identity: top.Identity(), Title: v.Title(top), Cwd: top.Cwd, Project: top.Project, Kept: v.IsKept(top),
 	}
 	for _, row := range catalog.WithVersions(top.Family()) {
+		// A session without messages names no directory, but its subagents do.
+		if p.Cwd == "" && top.IsEmpty() {
+			p.Cwd = row.Cwd
+			p.Project = row.Project
+		}
 		if label, has := v.Labels.Sessions[row.Identity()]; has {
 			p.Labels = append(p.Labels, wire.Labelled{Identity: row.Identity(), Label: label})
 		}

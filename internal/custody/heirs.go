@@ -3,9 +3,13 @@ package custody
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
+	"github.com/skein-cli/skein/internal/base/disk"
+	"github.com/skein-cli/skein/internal/base/fault"
 	"github.com/skein-cli/skein/internal/datafolder/labels"
+	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/datafolder/native"
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/index/catalog"
@@ -39,6 +43,7 @@ func (m *moving) bequeath(ctx context.Context) error {
 	meta, err := m.local.Look(ctx, source.Settled, func(v *source.View) (err error) {
 		sessions = v.Catalog
 		heirs = m.heirsOf(v)
+		m.warnOfUnlisted(v)
 		kept = nil
 		var toKeep []*catalog.Row
 		for old, heir := range heirs {
@@ -52,6 +57,16 @@ func (m *moving) bequeath(ctx context.Context) error {
 	})
 	m.result.Meta.Add(meta.Warnings...)
 	if err != nil || len(heirs) == 0 {
+		return err
+	}
+	m.reportHeirs(heirs)
+	// An undo finds them by this.
+	err = moves.Update(ctx, m.setup.Dirs.Data, func(s moves.Set) {
+		for old, heir := range heirs {
+			s.Add(heir.Session(), old.Cwd, heir.Cwd)
+		}
+	})
+	if err != nil {
 		return err
 	}
 	err = labels.Update(ctx, m.setup.Dirs.Data, func(s *labels.Set) {
@@ -78,6 +93,47 @@ func (m *moving) bequeath(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+func (m *moving) reportHeirs(heirs map[*catalog.Row]*catalog.Row) {
+	olds := slices.SortedFunc(maps.Keys(heirs), func(a, b *catalog.Row) int { return cmp.Compare(a.Created, b.Created) })
+	for _, old := range olds {
+		heir := heirs[old]
+		// One that is kept has been reported, and so has an heir that an undo files anew.
+		if old.Erased && !slices.ContainsFunc(m.result.Sessions, func(s Move) bool { return s.ID == heir.ID() }) {
+			m.result.Sessions = append(m.result.Sessions, Move{ID: heir.ID(), Title: heir.Title, From: old.Cwd, To: heir.Cwd})
+		}
+	}
+}
+
+// projectStorer is an adapter whose agent has a store inside each project, and its own list of those.
+type projectStorer interface {
+	ProjectStore(dir string) string
+}
+
+// warnOfUnlisted names the stores that went along with the project, and that their agents' lists have yet to learn of.
+func (m *moving) warnOfUnlisted(v *source.View) {
+	for _, a := range m.setup.Agents {
+		storer, ok := a.Adapter.(projectStorer)
+		if !ok {
+			continue
+		}
+		unlisted := map[string]bool{storer.ProjectStore(m.to): true}
+		for _, to := range m.targets {
+			unlisted[storer.ProjectStore(to)] = true
+		}
+		for _, row := range v.Catalog.Rows {
+			if !row.Gone {
+				delete(unlisted, row.Path)
+			}
+		}
+		for _, path := range slices.Sorted(maps.Keys(unlisted)) {
+			if disk.Exists(path) {
+				message := "has moved with the project; its sessions are listed again once " + a.Title + " has been started there"
+				m.result.Meta.Add(fault.Warning{Agent: a.Name, Path: path, Message: message})
+			}
+		}
+	}
 }
 
 // dropIfHeld removes a kept copy if that of its heir, which has just been made, has all its messages.

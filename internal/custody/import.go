@@ -251,8 +251,11 @@ func (im *importing) confirm(ctx context.Context) error {
 				continue
 			}
 			a.ID = row.ID()
-			if a.Outcome == Placed && a.Cwd != "" && row.Cwd != a.Cwd { // an old format can name it where no edit reaches
-				misfiled[row] = a.Cwd
+			for _, member := range row.Family() {
+				// An old format can name the directory where no edit reaches, and a subagent's can be lost on the way.
+				if a.Outcome == Placed && a.Cwd != "" && member.Cwd != a.Cwd && (member == row || member.Cwd == "") {
+					misfiled[member] = a.Cwd
+				}
 			}
 			if a.kept && !v.IsKept(row) {
 				toKeep = append(toKeep, row.Top())

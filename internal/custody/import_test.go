@@ -149,6 +149,11 @@ func TestEverySampleGoesToItsAgentInAnotherDirectory(t *testing.T) {
 				agenttest.Equal(t, to.get(s.ID).Gone, s.Outcome == "kept")
 				if s.Outcome != "unchanged" && from.get(s.ID).Cwd != "" {
 					agenttest.Equal(t, to.get(s.ID).Cwd, dir)
+					for _, child := range must(from.Get(t.Context(), s.ID)).Subagents {
+						if child.Cwd == from.get(s.ID).Cwd {
+							agenttest.Equal(t, to.get(child.ID).Cwd, dir)
+						}
+					}
 				}
 			}
 			agenttest.Equal(t, strings.Join(outcomes, " "), planned)
@@ -394,8 +399,33 @@ func TestAFailedBundleLeavesTheLastOne(t *testing.T) {
 	m := bare(t)
 	m.converse("s", "one")
 	file := filepath.Join(m.own, "backup", "bundle")
-	m.write(file, "the last one")
+	last := string(m.bundle())
+	m.write(file, last)
 	m.fails(skein.CodeNotFound, errorOf(m.BundleFile(t.Context(), file, skein.BundleOptions{IDs: []string{"other"}})))
-	agenttest.Equal(t, read(file), "the last one")
+	agenttest.Equal(t, read(file), last)
 	agenttest.Equal(t, len(m.contents(filepath.Dir(file))), 1)
+}
+
+func TestABundleReplacesOnlyABundle(t *testing.T) {
+	home := testhome.New(t)
+	m := newMachine(t, home.Dir)
+	log := home.Session("s").Prompt("hello")
+	before := read(log.Path)
+	all := skein.BundleOptions{All: true}
+	m.fails(skein.CodeOccupied, errorOf(m.BundleFile(t.Context(), log.Path, all)))
+	agenttest.Equal(t, read(log.Path), before)
+
+	file := filepath.Join(m.own, "bundle")
+	m.write(file, "")
+	m.ok(m.BundleFile(t.Context(), file, all))
+	m.ok(m.BundleFile(t.Context(), file, all))
+}
+
+// The agent has left such files behind wherever it was started and closed again.
+func TestSubagentsOfAnEmptySessionFollowTheMap(t *testing.T) {
+	home := testhome.New(t)
+	helper := home.Session("s").Subagent("helper").Prompt("warm up")
+	to := bare(t)
+	to.imports(newMachine(t, home.Dir).bundle(), skein.ImportOptions{Map: map[string]string{helper.Cwd: to.folder("store")}})
+	agenttest.Equal(t, to.get(helper.ID).Cwd, to.folder("store"))
 }

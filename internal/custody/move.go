@@ -19,6 +19,7 @@ import (
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/source"
+	"github.com/skein-cli/skein/internal/wire"
 )
 
 // MoveRequest is the public MoveOptions.
@@ -53,6 +54,8 @@ type moving struct {
 	untold map[*catalog.Row]string
 	// tops are the sessions whose stores are to be told, each after those that it cannot be opened without.
 	tops []*catalog.Row
+	// heirs are those that are listed before the move.
+	heirs map[*catalog.Row]*catalog.Row
 	// staying has the directories in which a session stays.
 	staying  map[string]bool
 	result   *Moved
@@ -70,6 +73,32 @@ func (k *Keeper) Move(ctx context.Context, o MoveRequest) (*Moved, error) {
 		return nil, Failure("move the sessions of "+m.from[0], err)
 	}
 	return m.result, firstOf(m.failures, len(m.result.Sessions), "moved")
+}
+
+// followMove tells the store of a session that was in the trash while its project moved.
+func (k *Keeper) followMove(ctx context.Context, id wire.Identity) (err error) {
+	m := &moving{Keeper: k, result: &Moved{}}
+	if m.known, err = moves.Load(k.setup.Dirs.Data); err != nil {
+		return err
+	}
+	_, err = k.local.Look(ctx, source.Settled, func(v *source.View) error {
+		m.tops = nil
+		row := v.Catalog.Find(id)
+		if row == nil || row.Above != nil {
+			return nil
+		}
+		m.to = row.Cwd
+		if m.stillIn(v, row) != "" {
+			m.tops = []*catalog.Row{row}
+			m.addForks(v)
+		}
+		return nil
+	})
+	if err != nil || m.tops == nil {
+		return err
+	}
+	err = k.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error { return m.tellStores(memo.Batch(ctx), w) })
+	return cmp.Or(err, errors.Join(m.failures...))
 }
 
 func (k *Keeper) newMoving(o MoveRequest) (*moving, error) {
@@ -118,6 +147,7 @@ func (m *moving) run(ctx context.Context) (err error) {
 		for _, top := range m.tops {
 			m.report(top, m.whyNotTold(top))
 		}
+		m.reportHeirs(m.heirs)
 		return m.carryFolders()
 	}
 	err = m.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error {
@@ -190,7 +220,13 @@ func (m *moving) choose(v *source.View) error {
 			m.tops = append(m.tops, row)
 		}
 	}
-	// A fork points to bytes of its origin, which a move shifts, so it is filed anew even if it stays.
+	m.addForks(v)
+	m.heirs = m.heirsOf(v)
+	return nil
+}
+
+// addForks has forks filed anew even if they stay: they point to bytes of their origins, which a move shifts.
+func (m *moving) addForks(v *source.View) {
 	for i := 0; i < len(m.tops); i++ {
 		for _, fork := range dependents(v, m.tops[i]) {
 			if !fork.Gone && !slices.Contains(m.tops, fork.Top()) {
@@ -199,7 +235,6 @@ func (m *moving) choose(v *source.View) error {
 		}
 	}
 	slices.SortStableFunc(m.tops, func(a, b *catalog.Row) int { return forkDepth(v.Catalog, a) - forkDepth(v.Catalog, b) })
-	return nil
 }
 
 // stillIn returns the old directory of a session that an interrupted try has noted, if its store has yet to be told.

@@ -163,7 +163,7 @@ func TestASessionInsideAMovedProjectStaysOneSession(t *testing.T) {
 		m.ok(m.Keep(t.Context(), m.list("")[0].ID, c.kept))
 		m.check(os.Rename(o.From, o.To))
 		m.write(filepath.Join(o.To, ".aider.chat.history.md"), chat)
-		m.move(o)
+		agenttest.Equal(t, len(m.move(o).Sessions), 1)
 		agenttest.Equal(t, len(m.list("")), c.listed)
 		s := m.list("Named")[0]
 		agenttest.Equal(t, fmt.Sprint(s.Kept, s.Gone, s.Cwd), fmt.Sprint(c.kept, false, o.To))
@@ -172,7 +172,54 @@ func TestASessionInsideAMovedProjectStaysOneSession(t *testing.T) {
 		agenttest.Equal(t, m.spentIn(o.To).Input, 100)
 		m.ok(m.RestoreAll(t.Context()))
 		agenttest.Equal(t, disk.Exists(o.From), false)
+
+		m.check(os.Rename(o.To, o.From))
+		o.Undo = true
+		moved := m.move(o).Sessions
+		if !c.kept {
+			agenttest.Equal(t, len(moved), 1)
+		}
+		s = m.list("Named")[0]
+		agenttest.Equal(t, fmt.Sprint(s.Kept, s.Gone, s.Cwd), fmt.Sprint(c.kept, false, o.From))
+		agenttest.Equal(t, m.spentIn(o.From).Input, 100)
+		agenttest.Equal(t, m.spent().Input, 100)
 	}
+}
+
+func TestASessionFromTheTrashFollowsItsProject(t *testing.T) {
+	home := testhome.New(t)
+	m := newMachine(t, home.Dir)
+	log := home.Session("s").Prompt("hello").Reply("hi")
+	m.check(m.delete(false, "s"))
+	m.move(skein.MoveOptions{From: log.Cwd, To: m.folder("store")})
+	m.ok(m.Restore(t.Context(), "s"))
+	agenttest.Equal(t, m.filedIn("s"), m.folder("store"))
+	agenttest.Equal(t, m.trash(), nil)
+}
+
+func TestASubagentBesideItsParentMovesWithIt(t *testing.T) {
+	home := testhome.New(t)
+	m := newMachine(t, home.Dir)
+	log := home.Session("s").Prompt("hello")
+	home.Write(".claude/projects/p/agent-old.jsonl", `{"type":"user","isSidechain":true,"sessionId":"s","uuid":"u","cwd":"`+log.Cwd+
+		`","timestamp":"2026-03-02T12:00:00Z","message":{"role":"user","content":"look"}}`+"\n")
+	agenttest.Equal(t, m.get("s").SubagentCount, 1)
+	m.move(skein.MoveOptions{From: log.Cwd, To: m.folder("store")})
+	agenttest.Equal(t, filepath.Dir(m.get("agent-old").Path), filepath.Dir(m.get("s").Path))
+}
+
+func TestADatabaseInsideAMovedProjectIsNamed(t *testing.T) {
+	m := load(t, "crush/current")
+	s := m.list("")[0]
+	m.check(m.archive(s.ID))
+	o := skein.MoveOptions{From: s.Cwd, To: s.Cwd + "-renamed"}
+	m.check(os.Rename(o.From, o.To))
+	if warnings := fmt.Sprint(m.move(o).Meta.Warnings); !strings.Contains(warnings, "has moved with the project") {
+		t.Errorf("got the warnings %s", warnings)
+	}
+	m.ok(m.RestoreAll(t.Context()))
+	agenttest.Equal(t, disk.Exists(o.From), false)
+	agenttest.Equal(t, m.get(s.ID).Kept, true)
 }
 
 func (t *trial) move() bool {

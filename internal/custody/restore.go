@@ -142,7 +142,17 @@ func (k *Keeper) restoreTrashed(
 		meta.Warn("not all of it could be put back as it was, so its copy stays in the trash")
 		return info, meta, nil
 	}
-	return info, meta, k.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error { return w.Drop(e) })
+	if err := k.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error { return w.Drop(e) }); err != nil {
+		return info, meta, err
+	}
+	if stored == nil || stored.Sessions[0].Header.Cwd == info.Session.Cwd {
+		return info, meta, nil
+	}
+	if err := k.followMove(ctx, id); err != nil {
+		meta.Warn("it is back, but its agent may not find it in " + info.Session.Cwd + ": " + err.Error())
+	}
+	info, _, err = k.Info(ctx, id)
+	return info, meta, err
 }
 
 // occupied refuses a restore, and saves the session's text: its place may never be free again, and the entry expires.

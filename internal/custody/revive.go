@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/skein-cli/skein/agent"
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/fault"
+	"github.com/skein-cli/skein/internal/base/project"
 	"github.com/skein-cli/skein/internal/datafolder/moves"
 	"github.com/skein-cli/skein/internal/datafolder/native"
 	"github.com/skein-cli/skein/internal/datafolder/vault"
@@ -167,7 +169,10 @@ func (r *revival) refile(ctx context.Context, s *vault.Stored, inPlace func(nati
 		}
 	}
 	request := stageRequest{agent: a, top: top.NativeID, from: top.Header.Cwd, to: r.moved.Cwd(top.Identity, top.Header.Cwd)}
-	if a.InProjects && request.from != request.to && !r.isListed(top) {
+	ref := s.RefUnder(s.BaseIn(r.setup.Env.Home), top)
+	// Putting it back there would make the old directory anew.
+	storeMoved := !canRelocate(a) && project.Within(ref.Path, request.from) && !disk.Exists(request.from)
+	if (a.InProjects || storeMoved) && request.from != request.to && !r.isListed(top) {
 		return nil, false, &agent.Unsupported{Reason: "its project has moved, and its copy fits only the old directory"}
 	}
 	request.anyhow = s.IsForeign()
@@ -177,7 +182,7 @@ func (r *revival) refile(ctx context.Context, s *vault.Stored, inPlace func(nati
 		if request.from == request.to && !originMoved || !canRelocate(a) || r.isListed(top) {
 			return nil, false, nil
 		}
-		request.store = s.RefUnder(s.BaseIn(r.setup.Env.Home), top).Root
+		request.store = ref.Root
 		request.isOwn = true
 	}
 	place := func(dir string) error {

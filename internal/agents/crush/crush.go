@@ -50,6 +50,9 @@ func (a adapter) Roots() []agent.Root {
 	return []agent.Root{global}
 }
 
+// ProjectStore returns where a project's database is by default.
+func (adapter) ProjectStore(dir string) string { return filepath.Join(dir, dataFolder, databaseName) }
+
 type project struct{ cwd, database string }
 
 // projects returns each database once. A root is a folder with the list of projects, or with a database.

@@ -109,7 +109,17 @@ func Open(ctx context.Context, in io.Reader, spool *os.File) (*Bundle, error) {
 	if err := r.files(ctx); err != nil {
 		return nil, explain(err)
 	}
+	if Begins(in) { // a tar reader stops at the first end
+		return nil, refusal("a second bundle follows the first", "Import each by itself.")
+	}
 	return r.Bundle, explain(r.checkDocuments(ctx))
+}
+
+// Begins reports whether in starts as a bundle does.
+func Begins(in io.Reader) bool {
+	name := make([]byte, len(wire.BundleHeaderName))
+	_, err := io.ReadFull(in, name)
+	return err == nil && string(name) == wire.BundleHeaderName
 }
 
 func isAtStart(file *os.File) bool {
