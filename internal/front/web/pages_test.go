@@ -106,7 +106,8 @@ func TestDatesOfAnotherYearSayWhich(t *testing.T) {
 	}
 	s := serve(t, h.Client(), web.Options{})
 	has(t, s.call("GET /sessions/March"), ">Mar 15, 2024, 12:00<")
-	has(t, s.call("GET /dashboard?span=all"), " ’24</text>")
+	labels := strings.Count(s.call("GET /dashboard?span=all").body, " ’24</text>")
+	equal(t, "labels of two charts, as many as a phone has room for", labels, 2*4)
 }
 
 func TestAssetsOfAnotherReleaseAreNeverUsed(t *testing.T) {

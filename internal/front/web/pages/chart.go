@@ -197,13 +197,15 @@ func (p *pages) chartOf(d *dashboard, usage *skein.UsageReport, now time.Time, m
 		c.Grid = append(c.Grid, tick{100 - 100*i/lines, m.format(step * i)})
 	}
 	layout := "Jan 2"
+	labels := maxLabels
 	if usage.By == skein.ByMonth {
 		layout = "Jan 2006"
 	} else if starts[0].Year() != now.Year() {
 		layout = "Jan 2 ’06"
+		labels-- // a phone has no room for as many
 	}
 	slot := 100 / float64(len(starts))
-	every := (len(starts) + maxLabels - 1) / maxLabels
+	every := (len(starts) + labels - 1) / labels
 	for i, start := range starts {
 		middle := slot * (float64(i) + 0.5)
 		row := rows[start.Format(keyLayout(usage.By))]
