@@ -195,15 +195,15 @@ func TestCodexSessionsOfOneDirectory(t *testing.T) {
 	done := m.window("codex")
 	testhome.Equal(t, "running beside a new terminal", len(m.skein("status").Sessions), 0)
 
-	done.submit("Continue.")
+	done.submit("Carry on")
 	done.reaches(session.StatusWaiting, session.WaitPrompt)
 	asking := m.window("codex")
-	asking.submit("Go ahead.")
-	asking.reaches(session.StatusWaiting, session.WaitPrompt)
-	asking.press("-l", "/rename Continue.")
-	asking.until("the same name", func() bool {
+	asking.press("-l", "Carry on") // submit would take the first one's request for this one's
+	asking.await("Carry on")
+	asking.until("a second answer", func() bool {
+		time.Sleep(time.Second)
 		asking.press("Enter")
-		return !strings.Contains(m.tmux("display-message", "-p", "-t", asking.id, "#{pane_title}"), "Go ahead")
+		return strings.Contains(asking.screen(), "Done.")
 	})
 	asking.submit("Do something " + mockmodel.CueApproval + " now.")
 	twin := asking.reaches(session.StatusWaiting, session.WaitApproval)
