@@ -102,7 +102,8 @@ func (c *Client) list(ctx context.Context, o ListOptions, find finder) (*Session
 		return nil, err
 	}
 	var list source.List
-	meta, err := c.source.Look(ctx, c.freshness.Eagerly(), func(v *source.View) (err error) {
+	meta, err := c.source.Look(ctx, c.freshness.For(selection), func(v *source.View) (err error) {
+		v.NeedsNoText(selection)
 		list, err = find(v, selection)
 		return err
 	})

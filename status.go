@@ -37,9 +37,11 @@ func (c *Client) Status(ctx context.Context, o StatusOptions) (_ *Status, err er
 		return nil, fault.New(fault.UnsupportedOperation, "the hub does not know what is running", "Ask without --hub.")
 	}
 	var board *report.Board
-	meta, err := c.local.LookAt(ctx, c.freshness, report.BoardAgents(c.setup.Agents), func(v *source.View) (err error) {
+	selection := c.selection(ListOptions{Query: o.Query, Agents: o.Agents, Typing: o.Typing})
+	meta, err := c.local.LookAt(ctx, c.freshness.For(selection), report.BoardAgents(c.setup.Agents), func(v *source.View) (err error) {
 		v.SkipPlaces = o.Quick
-		board, err = report.BoardOf(v, c.selection(ListOptions{Query: o.Query, Agents: o.Agents, Typing: o.Typing}))
+		v.NeedsNoText(selection)
+		board, err = report.BoardOf(v, selection)
 		return err
 	})
 	if err != nil {

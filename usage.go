@@ -89,7 +89,8 @@ func (c *Client) Usage(ctx context.Context, o UsageOptions) (_ *UsageReport, err
 		return nil, err
 	}
 	var total *report.CallGroup
-	meta, err := c.source.Look(ctx, c.freshness.Eagerly(), func(v *source.View) (err error) {
+	meta, err := c.source.Look(ctx, c.freshness.For(request.Selection), func(v *source.View) (err error) {
+		v.NeedsNoText(request.Selection)
 		total, err = report.Usage(v, request)
 		return err
 	})

@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/skein-cli/skein/internal/base/fault"
@@ -68,12 +69,7 @@ func (r *remote) narrow(all *index.Snapshot) *index.Snapshot {
 		return all
 	}
 	some := *all
-	some.Entries = map[int64]*index.Entry{}
-	for key, e := range all.Entries {
-		if e.Machine == r.machine {
-			some.Entries[key] = e
-		}
-	}
+	some.Entries = slices.DeleteFunc(slices.Clone(all.Entries), func(e *index.Entry) bool { return e.Machine != r.machine })
 	return &some
 }
 

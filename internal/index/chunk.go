@@ -92,7 +92,7 @@ func (c *Chunker) Cut(visit func(b Body, text []byte)) {
 
 // Filled returns the body with its text compressed into Data.
 func (b Body) Filled(text []byte) Body {
-	b.Data = wire.CompressBody(text)
+	b.Data = wire.CompressBodyAt(pack.Quick, text)
 	return b
 }
 

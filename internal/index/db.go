@@ -10,8 +10,10 @@ import (
 
 // DB is an index in SQLite.
 type DB struct {
-	sql    *sql.DB
-	latest atomic.Pointer[Snapshot]
+	sql *sql.DB
+	// catalogPath is empty for an index in memory.
+	catalogPath string
+	latest      atomic.Pointer[Snapshot]
 	// loading lets those who want a new snapshot at the same time share one. It guards previous.
 	loading  sync.Mutex
 	previous *Snapshot

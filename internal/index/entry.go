@@ -7,6 +7,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/skein-cli/skein/agent"
@@ -60,7 +61,7 @@ type Entry struct {
 	Erased bool
 	// Shares marks a session that shares calls or prompts with another.
 	Shares bool
-	// Unfinished marks a session whose tool text is not stored yet.
+	// Unfinished marks a session whose text is not stored yet, or not all of it.
 	Unfinished bool
 	// Undated marks a session for which its agent has written no time yet. Its identity changes when one comes.
 	Undated bool
@@ -82,6 +83,14 @@ type Source struct {
 // Identity returns the session's lasting name.
 func (e *Entry) Identity() wire.Identity {
 	return wire.Identity{Agent: e.Agent, NativeID: e.NativeID, Created: e.Created}
+}
+
+// ByRecency puts the most recently active first. It finds no two sessions equal.
+func ByRecency(a, b *Entry) int {
+	if a.Updated != b.Updated {
+		return cmp.Compare(b.Updated, a.Updated)
+	}
+	return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.NativeID, b.NativeID), cmp.Compare(a.Created, b.Created))
 }
 
 // IsVersion reports whether it is an earlier version of the session that is its Parent, with messages which that has lost.
@@ -112,20 +121,41 @@ func (e *Entry) Session() wire.Identity {
 // CopyStamp changes whenever the session needs copying again.
 func (e *Entry) CopyStamp() uint64 { return wire.CopyStamp(e.Stamp, e.Digest) }
 
-func (e *Entry) texts() [20]*string {
+// ownTexts are mostly the entry's alone, and commonTexts mostly those of many.
+func (e *Entry) ownTexts() [8]*string {
+	return [...]*string{&e.RefID, &e.NativeID, &e.Path, &e.Title, &e.Problem, &e.ForkOf, &e.Origin, &e.HandedFrom}
+}
+
+func (e *Entry) commonTexts() [13]*string {
 	return [...]*string{
-		&e.Agent, &e.Root, &e.Kind, &e.RefID, &e.Profile, &e.Path, &e.Problem, &e.NativeID, &e.Title,
-		&e.Cwd, &e.LastCwd, &e.Project, &e.Branch, &e.Model, &e.Machine, &e.Parent, &e.ForkOf, &e.Origin, &e.Remote,
-		&e.HandedFrom,
+		&e.Agent, &e.Root, &e.Kind, &e.Profile, &e.Cwd, &e.LastCwd, &e.Project, &e.Branch, &e.Model, &e.Machine, &e.Parent, &e.Remote,
+		(*string)(&e.Phase),
 	}
 }
 
 func (e *Entry) encode() []byte {
 	w := make(pack.Writer, 0, 512)
-	for _, text := range e.texts() {
+	for _, text := range e.commonTexts() {
 		w.Str(*text)
 	}
-	w.Str(string(e.Phase))
+	e.writeOwn(&w)
+	return w.Sealed()
+}
+
+func (e *Entry) decode(record []byte) error {
+	r := pack.Unseal(record)
+	for _, text := range e.commonTexts() {
+		*text = r.Str()
+	}
+	e.readOwn(&r)
+	return r.Err()
+}
+
+// writeOwn writes all but the common texts.
+func (e *Entry) writeOwn(w *pack.Writer) {
+	for _, text := range e.ownTexts() {
+		w.Str(*text)
+	}
 	w.Str(string(e.Tallies))
 	w.Str(string(e.Totals))
 	w.Fixed(e.Stamp)
@@ -138,15 +168,12 @@ func (e *Entry) encode() []byte {
 	}
 	w.Flags(e.Hidden, e.Archived, e.Damaged, e.Gone, e.Erased, e.Shares, e.Unfinished, e.Homeless)
 	w.Flags(e.Undated, e.Headless, e.HasLimits)
-	return w.Sealed()
 }
 
-func (e *Entry) decode(record []byte) error {
-	r := pack.Unseal(record)
-	for _, text := range e.texts() {
+func (e *Entry) readOwn(r *pack.Reader) {
+	for _, text := range e.ownTexts() {
 		*text = r.Str()
 	}
-	e.Phase = agent.Phase(r.Str())
 	e.Tallies = wire.Tallies(r.Str())
 	e.Totals = wire.Tallies(r.Str())
 	e.Stamp = r.Fixed()
@@ -165,7 +192,6 @@ func (e *Entry) decode(record []byte) error {
 	e.Inherited = int(r.Int())
 	r.Flags(&e.Hidden, &e.Archived, &e.Damaged, &e.Gone, &e.Erased, &e.Shares, &e.Unfinished, &e.Homeless)
 	r.Flags(&e.Undated, &e.Headless, &e.HasLimits)
-	return r.Err()
 }
 
 // Detail is the rest of what is known about a session, loaded when it is opened.

@@ -19,11 +19,11 @@ import (
 )
 
 // version is raised with any change to the schema, an encoding or the way text becomes terms.
-const version = 8
+const version = 10
 
 const schema = `
-CREATE TABLE state (birth INTEGER, generation INTEGER, removal INTEGER, last_id INTEGER, chores TEXT);
-INSERT INTO state VALUES (abs(random()), 0, 0, 0, '` + ChoreBuild + `');
+CREATE TABLE state (birth INTEGER, generation INTEGER, removal INTEGER, last_id INTEGER, chores TEXT, packed INTEGER);
+INSERT INTO state VALUES (abs(random()), 0, 0, 0, '` + ChoreBuild + `', 0);
 CREATE TABLE sessions (id INTEGER PRIMARY KEY, generation INTEGER, entry BLOB);
 CREATE INDEX sessions_by_generation ON sessions (generation);
 CREATE TABLE details (session INTEGER PRIMARY KEY, detail BLOB, progress BLOB);
@@ -80,7 +80,7 @@ func Open(ctx context.Context, dir string) (*File, error) {
 		return nil, err
 	}
 	db.SetMaxIdleConns(8)
-	f.DB = &DB{sql: db}
+	f.DB = &DB{sql: db, catalogPath: f.Path + "-catalog"}
 	return f, nil
 }
 

@@ -152,7 +152,7 @@ func TestAnIndexEqualsAMapAfterAnyChanges(t *testing.T) {
 		check(file.Compact(ctx, thorough))
 
 		r := must(file.Read(ctx))
-		equal(t, "entries", must(r.Snapshot()).Entries, entries)
+		equal(t, "entries", must(r.Snapshot()).ByKey(), entries)
 		for key, e := range entries {
 			equal(t, e.Title, holders(r, e.Title), []int64{key})
 		}

@@ -196,7 +196,7 @@ func (r *Reader) Blocks(first, last string, visit func(segment int64, block []by
 }
 
 // Analyser implements [Records].
-func (r *Reader) Analyser() Analyser { return postings.Analyser{} }
+func (r *Reader) Analyser() Analyser { return postings.Analyser{Pairing: postings.Pairing} }
 
 // Body implements [Records].
 func (r *Reader) Body(id int64) (data []byte, err error) {
@@ -274,14 +274,24 @@ func (r *Reader) BillIDs(want func(key int64) bool, visit func(key int64, id uin
 		if !want(key) {
 			return nil
 		}
-		ids := pack.Unseal(data)
-		for ids.More() {
-			if id := ids.Fixed(); id != 0 {
-				visit(key, id)
-			}
-		}
-		return ids.Err()
+		return eachID(data, func(id uint64) { visit(key, id) })
 	})
+}
+
+// BillIDsOf is [Reader.BillIDs] for one session.
+func (r *Reader) BillIDsOf(key int64, visit func(id uint64)) error {
+	var data []byte
+	return r.each(`SELECT ids FROM bills WHERE session = $1`, []any{key}, []any{blob{&data}}, func() error { return eachID(data, visit) })
+}
+
+func eachID(data []byte, visit func(id uint64)) error {
+	ids := pack.Unseal(data)
+	for ids.More() {
+		if id := ids.Fixed(); id != 0 {
+			visit(id)
+		}
+	}
+	return ids.Err()
 }
 
 // Note returns what [Tx.SetNote] stored, or nil.

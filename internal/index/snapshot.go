@@ -1,7 +1,6 @@
 package index
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,13 +10,27 @@ import (
 // Snapshot is the part of an index that is held in memory. It never changes.
 type Snapshot struct {
 	Counters
-	Entries map[int64]*Entry
+	// Entries are in no promised order, but mostly in that of [ByRecency].
+	Entries []*Entry
 	// Chores is the work that a refresh has yet to finish.
 	Chores []string
 	// Unindexed reports that some text is stored but cannot be searched yet.
 	Unindexed bool
 	// Segments are in order of their ids.
 	Segments []*Segment
+
+	// unpacked counts the entries that the catalog file does not have as they are, and packedRemoval is the last that it knows of.
+	unpacked      int
+	packedRemoval int64
+}
+
+// ByKey returns the entries in a map of the caller's own.
+func (s *Snapshot) ByKey() map[int64]*Entry {
+	byKey := make(map[int64]*Entry, len(s.Entries))
+	for _, e := range s.Entries {
+		byKey[e.Key] = e
+	}
+	return byKey
 }
 
 // ChoreBuild is the chore of a new index, until every store has been read once.
@@ -25,6 +38,12 @@ const ChoreBuild = "build"
 
 // Building reports whether the index has yet to see all the stores.
 func (s *Snapshot) Building() bool { return slices.Contains(s.Chores, ChoreBuild) }
+
+// ChoreText is the chore of an index that has read some sessions without storing their text.
+const ChoreText = "text"
+
+// LacksText reports whether the index has that chore.
+func (s *Snapshot) LacksText() bool { return slices.Contains(s.Chores, ChoreText) }
 
 // Counters tell states of an index apart.
 type Counters struct {
@@ -50,7 +69,9 @@ type Doc = wire.Doc
 func (r *Reader) Snapshot() (*Snapshot, error) {
 	var now Counters
 	var chores string
-	err := r.one(`SELECT birth, generation, removal, chores FROM state`, nil, &now.Birth, &now.Generation, &now.Removal, &chores)
+	var packed int64
+	const query = `SELECT birth, generation, removal, chores, packed FROM state`
+	err := r.one(query, nil, &now.Birth, &now.Generation, &now.Removal, &chores, &packed)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +94,11 @@ func (r *Reader) Snapshot() (*Snapshot, error) {
 		old = &Snapshot{}
 	}
 	s := &Snapshot{Counters: now, Chores: strings.Fields(chores)}
-	if err := r.loadEntries(s, old); err != nil {
+	entries := old
+	if old.Entries == nil || old.Removal != s.Removal {
+		entries = r.db.loadCatalog(packed)
+	}
+	if err := r.loadEntries(s, entries); err != nil {
 		return nil, err
 	}
 	if err := r.loadSegments(s, old); err != nil {
@@ -85,22 +110,39 @@ func (r *Reader) Snapshot() (*Snapshot, error) {
 	return s, nil
 }
 
+// loadEntries reads only those that have changed since old, unless one was removed.
 func (r *Reader) loadEntries(s, old *Snapshot) error {
-	query := `SELECT id, entry FROM sessions`
-	args := []any(nil)
-	s.Entries = map[int64]*Entry{}
-	if old.Entries != nil && old.Removal == s.Removal {
-		s.Entries = maps.Clone(old.Entries)
-		query += ` WHERE generation > $1`
-		args = []any{old.Generation}
+	query := `SELECT id, entry FROM sessions WHERE generation > $1`
+	args := []any{old.Generation}
+	if old.Entries == nil || old.Removal != s.Removal {
+		query = `SELECT id, entry FROM sessions`
+		args = nil
+		old = &Snapshot{}
 	}
+	s.Entries = []*Entry{}
+	changed := map[int64]bool{}
 	var key int64
 	var record []byte
-	return r.each(query, args, []any{&key, blob{&record}}, func() error {
+	err := r.each(query, args, []any{&key, blob{&record}}, func() error {
 		e := &Entry{Key: key}
-		s.Entries[key] = e
+		s.Entries = append(s.Entries, e)
+		changed[key] = true
 		return e.decode(record)
 	})
+	s.packedRemoval = old.packedRemoval
+	s.unpacked = old.unpacked + len(changed)
+	if len(changed) == 0 && old.Entries != nil {
+		s.Entries = old.Entries
+		return err
+	}
+	slices.SortFunc(s.Entries, ByRecency)
+	s.Entries = slices.Grow(s.Entries, len(old.Entries))
+	for _, e := range old.Entries {
+		if !changed[e.Key] {
+			s.Entries = append(s.Entries, e)
+		}
+	}
+	return err
 }
 
 func (r *Reader) loadSegments(s, old *Snapshot) error {

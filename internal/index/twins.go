@@ -28,7 +28,7 @@ func (s Source) ListedID() string {
 }
 
 // StaleTwins returns, of the files that one store lists under one id, all but the one that was used last, which is their value.
-func StaleTwins(entries map[int64]*Entry) map[*Entry]*Entry {
+func StaleTwins(entries []*Entry) map[*Entry]*Entry {
 	type listing struct{ agent, profile, id string }
 	var groups map[listing][]*Entry
 	for _, e := range entries {

@@ -59,7 +59,7 @@ func (t *Tx) Entries() (map[int64]*Entry, error) {
 		old = &Snapshot{}
 	}
 	err := t.loadEntries(s, old)
-	return s.Entries, err
+	return s.ByKey(), err
 }
 
 // AddChore records unfinished work.

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -46,9 +47,13 @@ func (l *Local) MayChange(action string) error { return l.setup.MayChange(action
 
 // Look implements [Source].
 func (l *Local) Look(ctx context.Context, freshness Freshness, fn func(*View) error) (meta fault.Meta, err error) {
-	if freshness == Eager {
-		return l.lookEagerly(ctx, fn)
+	if freshness == Eager || freshness == Outline {
+		return l.lookEagerly(ctx, freshness, fn)
 	}
+	return l.look(ctx, freshness, fn)
+}
+
+func (l *Local) look(ctx context.Context, freshness Freshness, fn func(*View) error) (meta fault.Meta, err error) {
 	refreshed, err := l.refresh(ctx, freshness)
 	if err != nil {
 		return meta, err
@@ -76,19 +81,21 @@ func (l *Local) Look(ctx context.Context, freshness Freshness, fn func(*View) er
 	return meta, err
 }
 
-// LookAt is Look for an answer that is about some agents only, whose stores alone are checked.
+// LookAt is Look for an answer that is about some agents only, whose stores alone are checked if it is an [Outline].
 func (l *Local) LookAt(ctx context.Context, freshness Freshness, agents []string, fn func(*View) error) (fault.Meta, error) {
-	if freshness == AsIs || !l.IsBuilt(ctx) {
+	if freshness != Outline || !l.IsBuilt(ctx) {
 		return l.Look(ctx, freshness, fn)
 	}
 	refreshed, err := l.write(ctx, patience, func(r *refresh.Refresher) (refresh.Result, error) {
-		return r.Run(ctx, refresh.Options{Agents: agents, Patience: patience})
+		return r.Run(ctx, refresh.Options{Agents: agents, Outline: true, Patience: patience})
 	})
 	if err != nil {
 		return fault.Meta{}, err
 	}
 	return l.Look(ctx, AsIs, func(v *View) error {
-		v.Meta = l.metaOf(refreshed)
+		v.Meta.Add(l.metaOf(refreshed).Warnings...)
+		v.Meta.Partial = v.Meta.Partial || refreshed.Busy
+		v.lacksOnlyText = v.lacksOnlyText && !refreshed.Busy
 		return fn(v)
 	})
 }
@@ -102,7 +109,7 @@ func (l *Local) IsBuilt(ctx context.Context) (built bool) {
 	return built && err == nil
 }
 
-func (l *Local) lookEagerly(ctx context.Context, fn func(*View) error) (fault.Meta, error) {
+func (l *Local) lookEagerly(ctx context.Context, freshness Freshness, fn func(*View) error) (fault.Meta, error) {
 	early, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -120,10 +127,10 @@ func (l *Local) lookEagerly(ctx context.Context, fn func(*View) error) (fault.Me
 			return fn(v)
 		})
 	})
-	return l.Look(ctx, Fresh, func(v *View) error {
+	return l.look(ctx, freshness, func(v *View) error {
 		isOutdated := func() bool {
 			snapshot := seen.Load()
-			return snapshot != nil && snapshot.Counters != v.Catalog.Snapshot.Counters
+			return v.Refreshed.Busy || snapshot != nil && snapshot.Counters != v.Catalog.Snapshot.Counters
 		}
 		if isOutdated() {
 			cancel()
@@ -134,6 +141,9 @@ func (l *Local) lookEagerly(ctx context.Context, fn func(*View) error) (fault.Me
 			return fn(v)
 		}
 		v.Meta.Add(earlyMeta.Warnings...)
+		if v.lacksOnlyText {
+			v.Meta.Partial = earlyMeta.Partial
+		}
 		return nil
 	})
 }
@@ -152,6 +162,8 @@ func (l *Local) visit(ctx context.Context, file *index.File, refreshed refresh.R
 	meta.Partial = meta.Partial || snapshot.Unindexed || snapshot.Building()
 	return l.viewer.Visit(ctx, reader, snapshot, meta, func(v *View) error {
 		v.Refreshed = refreshed
+		v.lacksOnlyText = snapshot.LacksText() && !meta.Partial
+		v.Meta.Partial = meta.Partial || snapshot.LacksText()
 		return fn(v)
 	})
 }
@@ -172,13 +184,16 @@ func (l *Local) scope() func(*index.Entry) bool {
 	}
 }
 
-// LookUp implements [Source]. If another process holds the index, the session is read into a throwaway one.
+// LookUp implements [Source]. If another process holds the index, or that lacks its text, the session is read into a throwaway one.
 func (l *Local) LookUp(ctx context.Context, freshness Freshness, id string, fn func(*View, *catalog.Row) error) (fault.Meta, error) {
 	visit := Resolving(id, fn)
 	var only func(index.Source) bool
 	meta, err := l.Look(ctx, freshness, func(v *View) error {
 		only = nil
-		if !v.Meta.Partial || freshness == AsIs && !v.Catalog.Snapshot.Building() {
+		if v.lacksOnlyText && v.hasTextOf(id) {
+			v.NeedsNoText(Selection{})
+		}
+		if !v.Meta.Partial || freshness == AsIs && !v.Catalog.Snapshot.Building() && !v.Catalog.Snapshot.LacksText() {
 			return visit(v)
 		}
 		only = v.sourcesOf(id)
@@ -203,6 +218,12 @@ func (l *Local) LookUp(ctx context.Context, freshness Freshness, id string, fn f
 		return l.Look(ctx, AsIs, visit)
 	}
 	return meta, err
+}
+
+// hasTextOf is true of an id that names no session, since nothing would come of reading.
+func (v *View) hasTextOf(id string) bool {
+	row, err := v.Resolve(id)
+	return err != nil || !slices.ContainsFunc(row.Top().Family(), func(member *catalog.Row) bool { return member.Unfinished })
 }
 
 // sourcesOf picks what must be read to answer for id: the sessions it may mean and their relatives.

@@ -25,9 +25,10 @@ const (
 type refreshQueue struct {
 	turn chan struct{}
 	// begun counts full refreshes; last is the result of the one numbered lastNumber.
-	begun      atomic.Int64
-	last       refresh.Result
-	lastNumber int64
+	begun          atomic.Int64
+	last           refresh.Result
+	lastNumber     int64
+	lastWasOutline bool
 }
 
 func (l *Local) refresh(ctx context.Context, freshness Freshness) (refresh.Result, error) {
@@ -42,16 +43,17 @@ func (l *Local) refresh(ctx context.Context, freshness Freshness) (refresh.Resul
 	q := &l.refreshes
 	asked := q.begun.Load()
 	result, err := l.write(ctx, wait, func(r *refresh.Refresher) (refresh.Result, error) {
-		if q.lastNumber > asked && (!q.last.Busy || freshness != Settled) {
+		if q.lastNumber > asked && (!q.last.Busy || freshness != Settled) && (!q.lastWasOutline || freshness == Outline) {
 			return q.last, nil // it began after this caller asked
 		}
 		number := q.begun.Add(1)
-		result, err := r.Run(ctx, refresh.Options{Patience: wait, Progress: progress})
+		result, err := r.Run(ctx, refresh.Options{Outline: freshness == Outline, Patience: wait, Progress: progress})
 		if err != nil {
 			return result, err
 		}
 		q.last = result
 		q.lastNumber = number
+		q.lastWasOutline = freshness == Outline
 		return result, nil
 	})
 	if err != nil || result.Busy || l.setup.ReadOnly {
@@ -64,7 +66,7 @@ func (l *Local) refresh(ctx context.Context, freshness Freshness) (refresh.Resul
 // ListVersions brings the index up to date with the kept copies alone. If it is busy, the next refresh does.
 func (l *Local) ListVersions(ctx context.Context) error {
 	_, err := l.write(ctx, patience, func(r *refresh.Refresher) (refresh.Result, error) {
-		return r.Run(ctx, refresh.Options{Agents: []string{}, Patience: patience})
+		return r.Run(ctx, refresh.Options{Agents: []string{}, Outline: true, Patience: patience})
 	})
 	return err
 }

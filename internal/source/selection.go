@@ -28,6 +28,12 @@ type Selection struct {
 // Location returns the selection's time zone.
 func (s Selection) Location() *time.Location { return cmp.Or(s.Zone, time.Local) }
 
+// needsText reports whether the catalog alone cannot tell which sessions are chosen.
+func (s Selection) needsText() bool {
+	q := query.Parse(s.Query, s.Typing)
+	return len(q.Terms) > 0 || slices.ContainsFunc(q.Filters, func(f query.Filter) bool { return f.Key == "date" || f.Key == "commit" })
+}
+
 // Parse joins the query and the options into one tree, and checks it without touching the disk.
 func (s Selection) Parse(set *setup.Setup) (q query.Query, err error) {
 	if s.Limit < 0 || s.Offset < 0 {

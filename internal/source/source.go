@@ -20,6 +20,8 @@ const (
 	// Eager is Fresh for a function that may run in vain. It starts during the check, which
 	// usually finds nothing and leaves a core idle, and runs again if anything had changed.
 	Eager
+	// Outline is Eager for a function that calls [View.NeedsNoText]. A first build then stores hardly any, and takes a third of the time.
+	Outline
 	// AsIs takes the index as it is.
 	AsIs
 	// Settled waits for any other refresh, since a view that is partly old could have the wrong thing changed.
@@ -32,6 +34,14 @@ func (f Freshness) Eagerly() Freshness {
 		return Eager
 	}
 	return f
+}
+
+// For is Eagerly for a function that reads no text but for a selection's sake.
+func (f Freshness) For(s Selection) Freshness {
+	if f == Fresh && !s.needsText() {
+		return Outline
+	}
+	return f.Eagerly()
 }
 
 // After returns the freshness for the further looks of one answer, given how complete the last was.

@@ -45,10 +45,19 @@ type View struct {
 	open  map[string]map[string]*Holder
 	panes func() tmux.Panes
 	signs func() signs.Signs
+	// lacksOnlyText reports that Meta is partial for no other reason.
+	lacksOnlyText bool
 	// usedTitles reports that some state was read from a terminal's title, which changes without notice.
 	usedTitles bool
 	// rates remembers the results of blendedRate.
 	rates map[string]float64
+}
+
+// NeedsNoText says that the answer is whole without any text that is yet to be stored, unless a selection needs that.
+func (v *View) NeedsNoText(s Selection) {
+	if v.lacksOnlyText && !s.needsText() {
+		v.Meta.Partial = false
+	}
 }
 
 // Viewer makes the views of one source. Those of one snapshot share a catalog.

@@ -72,7 +72,7 @@ func (r Reader) after(last fault.Meta) Reader { return Reader{r.Source, r.Freshn
 
 // Info describes the session that id names.
 func (r Reader) Info(ctx context.Context, id string) (info source.Info, meta fault.Meta, err error) {
-	meta, err = r.Source.LookUp(ctx, r.Freshness, id, func(v *source.View, row *catalog.Row) (err error) {
+	meta, err = r.Source.LookUp(ctx, r.Freshness.For(source.Selection{}), id, func(v *source.View, row *catalog.Row) (err error) {
 		info, err = v.Info(row)
 		return err
 	})
@@ -85,7 +85,7 @@ func (r Reader) Read(ctx context.Context, id string, request Request) (*Page, er
 		return nil, err
 	}
 	var page *Page
-	meta, err := r.Source.LookUp(ctx, r.Freshness, id, func(v *source.View, row *catalog.Row) (err error) {
+	meta, err := r.Source.LookUp(ctx, r.Freshness.For(source.Selection{}), id, func(v *source.View, row *catalog.Row) (err error) {
 		page, err = read(v, row, request)
 		return err
 	})

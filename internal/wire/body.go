@@ -27,11 +27,14 @@ func PartOf(m *session.Message) BodyPart {
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
 // CompressBody returns a body as it is stored, given its messages as [Digest.Append] writes them.
-func CompressBody(raw []byte) []byte {
+func CompressBody(raw []byte) []byte { return CompressBodyAt(pack.Usual, raw) }
+
+// CompressBodyAt is [CompressBody] at a level.
+func CompressBodyAt(level pack.Level, raw []byte) []byte {
 	buf := scratch.Get().(*[]byte)
 	defer scratch.Put(buf)
 	*buf = dropNumbers((*buf)[:0], raw)
-	return pack.Compress(*buf)
+	return level.Compress(*buf)
 }
 
 // ExpandBody undoes [CompressBody], reusing into.

@@ -21,6 +21,8 @@ const MaxDocs = 2048
 // Most words repeat, so the hot loop only looks up a word as it is spelt. Folding
 // it and taking it apart happen once per segment, when it is first seen.
 type Builder struct {
+	Pairing
+
 	slots []slot
 	used  int
 	// recent repeats some of slots in a table that fits the processor's cache.
@@ -31,7 +33,10 @@ type Builder struct {
 	seen  []uint32 // for each document, the first term of each distinct spelling
 	inDoc []uint64 // a bit for each of terms that the current document has in seen
 	ends  []int    // of each document in seen
-	pairs []*pairSet
+
+	// pairs are the current document's, and groups the lists of those before it, by the pairs' terms.
+	pairs  pairSet
+	groups [][]uint16
 }
 
 const (
@@ -67,16 +72,18 @@ func (b *Builder) AddBody(messages []session.Message) {
 func (b *Builder) NextDoc() {
 	if b.slots == nil {
 		b.slots = make([]slot, 1<<12)
+		b.groups = make([][]uint16, 1<<b.bits()/groupSize)
 	}
+	b.closePairs()
+	b.pairs.bits = b.bits()
 	clear(b.inDoc)
 	b.ends = append(b.ends, len(b.seen))
-	b.pairs = append(b.pairs, &pairSet{})
 }
 
 // Add indexes a text of the current document.
 func (b *Builder) Add(field Field, text string) {
 	doc := len(b.ends)
-	pairs := b.pairs[doc-1]
+	pairs := &b.pairs
 	raw := unsafe.Slice(unsafe.StringData(text), len(text)) // only read
 	var tail, lastTwo edge
 	for start, end := NextWord(text, 0); start < len(text); start, end = NextWord(text, end) {
@@ -142,7 +149,7 @@ func (b *Builder) insert(key uint64, word string, field Field) *slot {
 		start := len(b.text)
 		b.text = Fold(b.text, stretch)
 		if len(b.text) > start && len(stretch) == len(word) {
-			s.head, s.tail = edges(word, b.text[start:])
+			s.head, s.tail = b.edges(word, b.text[start:])
 		}
 		b.text = b.text[:min(len(b.text), start+MaxTerm)]
 		b.terms = append(b.terms, term{uint32(start), uint8(len(b.text) - start), field, true})
@@ -185,7 +192,7 @@ func (b *Builder) Finish() []Block {
 	w.flush()
 
 	clear(b.slots)
-	*b = Builder{slots: b.slots, terms: b.terms[:0], text: b.text[:0], seen: b.seen[:0], ends: b.ends[:0]}
+	*b = Builder{Pairing: b.Pairing, slots: b.slots, terms: b.terms[:0], text: b.text[:0], seen: b.seen[:0], ends: b.ends[:0], groups: b.groups}
 	return w.blocks
 }
 
@@ -254,20 +261,25 @@ func (b *Builder) sortTerms() (distinct []term, rank []uint32) {
 	return distinct, rank
 }
 
-func (b *Builder) writePairs(w *blockWriter) {
-	var lists [64 / groupSize][]uint16
-	for word := range len(pairSet{}) {
-		for doc, pairs := range b.pairs {
-			for set := pairs[word]; set != 0; set &= set - 1 {
-				bit := uint(bits.TrailingZeros64(set)) % 64
-				lists[bit/groupSize] = append(lists[bit/groupSize], uint16(uint(doc)*groupSize+bit%groupSize))
-			}
+// closePairs moves the current document's pairs to their lists.
+func (b *Builder) closePairs() {
+	first := uint16((len(b.ends) - 1) * groupSize)
+	words := b.pairs.words[:1<<b.bits()/64]
+	for word, set := range words {
+		for ; set != 0; set &= set - 1 {
+			pair := word*64 + bits.TrailingZeros64(set)
+			b.groups[pair/groupSize] = append(b.groups[pair/groupSize], first+uint16(pair%groupSize))
 		}
-		for group, list := range lists {
-			if len(list) > 0 {
-				w.add([]byte(Pair(word*64+group*groupSize).Term()), 0, list)
-				lists[group] = list[:0]
-			}
+	}
+	clear(words)
+}
+
+func (b *Builder) writePairs(w *blockWriter) {
+	b.closePairs()
+	for group, list := range b.groups {
+		if len(list) > 0 {
+			w.add([]byte(Pair(group*groupSize).Term()), 0, list)
+			b.groups[group] = list[:0]
 		}
 	}
 }

@@ -8,13 +8,28 @@ import (
 //
 // It is a hash of how one word ends and the next begins. It looks at edgeSize
 // bytes of each, so that it also holds when a phrase starts or ends inside an
-// identifier. Numbers make no pairs: they would fill the hashes, and are rare words anyway.
+// identifier.
 type Pair uint32
+
+// Pairing says which pairs some segments have. A hub's have the zero value.
+type Pairing struct {
+	// IsFine has numbers make pairs too, and has more hashes to hold them. Without those, a phrase with a number
+	// rules out next to nothing, since agents read files with line numbers.
+	IsFine bool
+}
+
+// Each further bit halves the documents that have a pair by chance, and adds 0.4% of the text to the index.
+const coarseBits, fineBits = 16, 18
+
+func (g Pairing) bits() uint {
+	if g.IsFine {
+		return fineBits
+	}
+	return coarseBits
+}
 
 const (
 	edgeSize = 4
-	// Each further bit halves the documents that have a pair by chance, and adds 0.4% of the text to the index.
-	pairBits = 16
 	// groupSize pairs share one term, whose list holds document*groupSize + pair%groupSize.
 	groupSize = 16
 	pairMark  = "\x01" // sorts these terms before every word
@@ -57,9 +72,9 @@ func (e edge) short() edge { return e & outer }
 // longer returns the edge of the words that go on beyond e's bytes, which tells testing from test.
 func (e edge) longer() edge { return e&^isGlue ^ 1<<15 }
 
-func edgeOf(text []byte, outermost byte) edge {
+func (g Pairing) edgeOf(text []byte, outermost byte) edge {
 	for _, c := range text {
-		if c-'0' < 10 {
+		if c-'0' < 10 && !g.IsFine {
 			return 0
 		}
 	}
@@ -72,10 +87,10 @@ func edgeOf(text []byte, outermost byte) edge {
 	return e
 }
 
-func endsOf(word []byte) (head, tail edge) {
+func (g Pairing) endsOf(word []byte) (head, tail edge) {
 	n := min(len(word), edgeSize)
-	head = edgeOf(word[:n], word[0])
-	tail = edgeOf(word[len(word)-n:], word[len(word)-1])
+	head = g.edgeOf(word[:n], word[0])
+	tail = g.edgeOf(word[len(word)-n:], word[len(word)-1])
 	if len(word) > edgeSize {
 		return head.longer(), tail.longer()
 	}
@@ -83,24 +98,24 @@ func endsOf(word []byte) (head, tail edge) {
 }
 
 // edges returns the two ends of a word, given as it is spelt and folded.
-func edges(word string, folded []byte) (head, tail edge) {
-	head, tail = endsOf(folded)
+func (g Pairing) edges(word string, folded []byte) (head, tail edge) {
+	head, tail = g.endsOf(folded)
 	var room [16]int
 	var buf [64]byte
 	if bounds := WordParts(room[:0], word); len(bounds) > 2 {
 		if len(Fold(buf[:0], word[:bounds[1]])) < edgeSize {
-			head = head.withShortPart(folded[0])
+			head = g.withShortPart(head, folded[0])
 		}
 		if len(Fold(buf[:0], word[bounds[len(bounds)-2]:])) < edgeSize {
-			tail = tail.withShortPart(folded[len(folded)-1])
+			tail = g.withShortPart(tail, folded[len(folded)-1])
 		}
 	}
 	return head, tail
 }
 
 // withShortPart also gives an outermost letter to an edge that has none because a digit is near, as in x1ID.
-func (e edge) withShortPart(outermost byte) edge {
-	return e | edgeOf([]byte{outermost}, outermost).short() | hasShortPart
+func (g Pairing) withShortPart(e edge, outermost byte) edge {
+	return e | g.edgeOf([]byte{outermost}, outermost).short() | hasShortPart
 }
 
 // joined returns the edge that stands for two words, or 0 unless the second is glue.
@@ -108,19 +123,23 @@ func joined(first, second edge) edge {
 	if second&isGlue == 0 || first&outer == 0 {
 		return 0
 	}
-	return edge(pairOf(first, second))&hashBits | first&(outer|hasShortPart)
+	return edge(pairOf(first, second, coarseBits))&hashBits | first&(outer|hasShortPart)
 }
 
-func pairOf(tail, head edge) Pair {
-	return (Pair(tail&^hasShortPart)<<16 | Pair(head&^hasShortPart)) * 0x9e3779b1 >> (32 - pairBits)
+func pairOf(tail, head edge, bits uint) Pair {
+	return (Pair(tail&^hasShortPart)<<16 | Pair(head&^hasShortPart)) * 0x9e3779b1 >> ((32 - bits) & 31)
 }
 
-type pairSet [1 << pairBits / 64]uint64
+// pairSet is the pairs of one document.
+type pairSet struct {
+	bits  uint
+	words [1 << fineBits / 64]uint64
+}
 
 func (s *pairSet) set(tail, head edge) {
 	if tail&outer != 0 && head&outer != 0 {
-		p := pairOf(tail, head)
-		s[p/64] |= 1 << (p % 64)
+		p := pairOf(tail, head, s.bits)
+		s.words[p/64%Pair(len(s.words))] |= 1 << (p % 64)
 	}
 }
 
@@ -139,14 +158,14 @@ func (s *pairSet) setShort(tail, head edge) {
 
 // Pairs returns pairs of which a document has at least one if it has two or three words in a row; none if pairs
 // cannot tell. With openStart the first word can be the end of an identifier; with openEnd, the last the start of one.
-func (Analyser) Pairs(openStart, openEnd bool, row ...string) (pairs []Pair) {
+func (a Analyser) Pairs(openStart, openEnd bool, row ...string) (pairs []Pair) {
 	first := row[0]
 	last := row[len(row)-1]
-	_, firstTail := endsOf([]byte(first))
-	lastHead, _ := endsOf([]byte(last))
+	_, firstTail := a.endsOf([]byte(first))
+	lastHead, _ := a.endsOf([]byte(last))
 	tails := firstTail.variants(openStart, len(first))
 	if len(row) == 3 {
-		_, middle := endsOf([]byte(row[1]))
+		_, middle := a.endsOf([]byte(row[1]))
 		tails = joined(firstTail, middle).variants(openStart, len(first))
 		if openStart && len(first) == edgeSize {
 			tails[1] = joined(firstTail.longer(), middle)
@@ -157,7 +176,7 @@ func (Analyser) Pairs(openStart, openEnd bool, row ...string) (pairs []Pair) {
 			if tail&outer == 0 || head&outer == 0 {
 				return nil
 			}
-			pairs = append(pairs, pairOf(tail, head))
+			pairs = append(pairs, pairOf(tail, head, a.bits()))
 		}
 	}
 	return pairs
@@ -175,8 +194,8 @@ func (e edge) variants(open bool, size int) []edge {
 }
 
 // IsGlue reports whether a word is one of the commonest.
-func (Analyser) IsGlue(word string) bool {
-	_, tail := endsOf([]byte(word))
+func (a Analyser) IsGlue(word string) bool {
+	_, tail := a.endsOf([]byte(word))
 	return tail&isGlue != 0
 }
 

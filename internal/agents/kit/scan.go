@@ -69,6 +69,9 @@ func (s *Scan) Add(id, path string, sidecars ...string) *agent.Ref {
 	if len(sidecars) > 0 {
 		ref.Stamp = wire.Mix(ref.Stamp, disk.StampFiles(sidecars...))
 	}
+	if len(s.Refs) == cap(s.Refs) {
+		s.Refs = slices.Grow(s.Refs, len(s.Refs)) // append's smaller steps would copy a long list five times over
+	}
 	s.Refs = append(s.Refs, ref)
 	return &s.Refs[len(s.Refs)-1]
 }

@@ -39,7 +39,7 @@ func (v *Reader) poolBills(s *snapshot) error {
 	if groups == nil {
 		return nil
 	}
-	s.Entries = maps.Clone(s.Entries)
+	entries := maps.Clone(s.stored)
 	bills, err := v.billsOf(keys)
 	if err != nil {
 		return err
@@ -49,9 +49,10 @@ func (v *Reader) poolBills(s *snapshot) error {
 		for _, e := range group {
 			pooled := *e
 			pooled.Tallies = tallies
-			s.Entries[e.Key] = &pooled
+			entries[e.Key] = &pooled
 		}
 	}
+	s.Entries = slices.Collect(maps.Values(entries))
 	return nil
 }
 

@@ -94,7 +94,7 @@ func (v *Reader) load(s, old *snapshot) error {
 	if err := v.loadSegments(s, old, ids, since); err != nil {
 		return err
 	}
-	s.Entries = s.stored
+	s.Entries = slices.Collect(maps.Values(s.stored))
 	return v.poolBills(s)
 }
 

@@ -7,14 +7,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/wire"
 )
-
-// shortID is the least length of a short id.
-const shortID = 8
 
 // Row is one session.
 type Row struct {
@@ -31,7 +27,8 @@ type Row struct {
 	// Taker is the latest session that it was handed off to.
 	Taker *Row
 
-	suffix string
+	suffix      string
+	hasNamesake bool
 	// others are the session's lesser entries.
 	others []*index.Entry
 }
@@ -112,7 +109,7 @@ type Catalog struct {
 
 	byName map[name][]*Row // oldest first
 	byKey  func() map[int64]*Row
-	sorted func() []string
+	sorted func() []sortedID
 }
 
 type name struct{ agent, nativeID string }
@@ -142,7 +139,11 @@ func New(s *index.Snapshot, inScope func(*index.Entry) bool) *Catalog {
 			namesakes = slots[len(rows) : len(rows) : len(rows)+1]
 		}
 		rows = append(rows, Row{Entry: e})
-		c.byName[key] = slices.Insert(namesakes, i, &rows[len(rows)-1])
+		namesakes = slices.Insert(namesakes, i, &rows[len(rows)-1])
+		c.byName[key] = namesakes
+		for _, r := range namesakes {
+			r.hasNamesake = len(namesakes) > 1
+		}
 	}
 	for e, live := range stale {
 		if row := c.Find(live.Identity()); row != nil && inScope(e) {
@@ -188,16 +189,11 @@ func isFuller(a, b *index.Entry) bool {
 		cmp.Compare(b.Profile, a.Profile), cmp.Compare(b.Path, a.Path)) > 0
 }
 
-func byRecency(a, b *Row) int {
-	if a.Updated != b.Updated {
-		return cmp.Compare(b.Updated, a.Updated)
-	}
-	return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.NativeID, b.NativeID), cmp.Compare(a.Created, b.Created))
-}
+func byRecency(a, b *Row) int { return index.ByRecency(a.Entry, b.Entry) }
 
 // link gives a row its suffix and its parent. An orphan stays at the top, and no link may close a circle.
 func (c *Catalog) link(r *Row) {
-	if namesakes := c.byName[name{r.Agent, r.NativeID}]; len(namesakes) > 1 && r != plainOf(namesakes) {
+	if r.hasNamesake && c.needsSuffix(r) {
 		r.suffix = r.Identity().Suffix()
 	}
 	if r.IsVersion() {
@@ -232,6 +228,11 @@ func (c *Catalog) linkHandoffs() {
 			}
 		}
 	}
+}
+
+func (c *Catalog) needsSuffix(r *Row) bool {
+	namesakes := c.byName[name{r.Agent, r.NativeID}]
+	return len(namesakes) > 1 && r != plainOf(namesakes)
 }
 
 // plainOf returns the namesake that needs no suffix: the oldest that has messages.
@@ -288,51 +289,6 @@ func (c *Catalog) mapKeys() map[int64]*Row {
 		byKey[r.Key] = r
 	}
 	return byKey
-}
-
-func (c *Catalog) sortIDs() []string {
-	ids := make([]string, 0, len(c.Rows))
-	for _, r := range c.Rows {
-		if !r.IsVersion() {
-			ids = append(ids, r.NativeID+r.suffix)
-		}
-	}
-	slices.Sort(ids)
-	return ids
-}
-
-// ShortID returns a short text that [Catalog.Resolve] takes for r alone.
-func (c *Catalog) ShortID(r *Row) string {
-	if r.IsVersion() && r.Above != nil && r.suffix == "" && r.Above.suffix == "" {
-		return c.ShortID(r.Above) + r.NativeID[len(r.Parent):]
-	}
-	id := r.NativeID + r.suffix
-	ids := c.sorted()
-	i, found := slices.BinarySearch(ids, id)
-	if !found || i+1 < len(ids) && ids[i+1] == id || strings.Contains(id, ":") || strings.HasPrefix(id, "-") {
-		return r.ID()
-	}
-	length := leastLength(r)
-	for _, n := range []int{i - 1, i + 1} {
-		if n >= 0 && n < len(ids) {
-			for length < len(id) && strings.HasPrefix(ids[n], id[:length]) {
-				length++
-			}
-		}
-	}
-	for length < len(id) && (id[length]&0xc0 == 0x80 || id[length-1] == '-') {
-		length++
-	}
-	return id[:min(length, len(id))]
-}
-
-// leastLength is greater for a UUID of version 7 that is new. Its first digits count minutes, so sessions yet to start will share them.
-func leastLength(r *Row) int {
-	const tick = 1 << 16 * time.Millisecond
-	if id := r.NativeID; len(id) == 36 && id[13:15] == "-7" && time.Since(index.Time(r.Created)).Abs() < tick {
-		return 13
-	}
-	return shortID
 }
 
 // Resolve returns the sessions that text may mean: those it names exactly, else

@@ -37,6 +37,9 @@ func uniteProjects(lists ...[]*Row) {
 			names[spelling] = best.Project
 		}
 	}
+	if len(names) == 0 {
+		return
+	}
 	for _, rows := range lists {
 		for _, r := range rows {
 			if name, renamed := names[r.Project]; renamed {

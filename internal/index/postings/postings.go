@@ -2,7 +2,7 @@
 // and never changes. It is a sorted run of blocks, each holding some terms and, per field, the
 // documents that have them.
 //
-// Its segments are at present the same as a hub's, which are frozen. Other terms or another
+// Its segments differ from a hub's, which are frozen, only in their pairs. Other terms or another
 // encoding go here, as a Builder and an Analyser of this package's own.
 package postings
 
@@ -24,6 +24,9 @@ type (
 	// Fields is a set of fields.
 	Fields = wire.Fields
 )
+
+// Pairing is that of the local index.
+var Pairing = wire.Pairing{IsFine: true}
 
 // The fields.
 const (

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skein-cli/skein/internal/datafolder/ledger"
 	"github.com/skein-cli/skein/internal/datafolder/moves"
@@ -99,8 +100,7 @@ func closeAccount(t *index.Tx, e *index.Entry) error {
 
 // settle credits every call to one session, then brings the ledger up to date.
 // A ledger that cannot be used is a warning: the index is right without it.
-// sawAll says that this refresh listed every store.
-func (r *Refresher) settle(ctx context.Context, sawAll bool, result *Result) error {
+func (r *Refresher) settle(ctx context.Context, o Options, result *Result) error {
 	warn := func(err error) error {
 		if err != nil && ctx.Err() == nil {
 			result.Warnings = append(result.Warnings, Warning{Message: "the usage of erased sessions is not being kept: " + err.Error()})
@@ -138,6 +138,9 @@ func (r *Refresher) settle(ctx context.Context, sawAll bool, result *Result) err
 		if err := setTwinsApart(t, entries); err != nil {
 			return err
 		}
+		if err := checkAppends(t, entries); err != nil {
+			return err
+		}
 		for _, chore := range t.Chores {
 			if agentName, ok := strings.CutPrefix(chore, choreShared); ok {
 				if err := creditShared(t, entries, agentName); err != nil {
@@ -145,7 +148,7 @@ func (r *Refresher) settle(ctx context.Context, sawAll bool, result *Result) err
 				}
 			}
 		}
-		t.Chores = slices.DeleteFunc(t.Chores, func(chore string) bool { return chore != index.ChoreBuild || sawAll })
+		t.Chores = slices.DeleteFunc(t.Chores, o.finishes)
 		if unmoved != nil {
 			t.AddChore(choreMoves)
 			result.Warnings = append(result.Warnings, Warning{Message: "moved sessions may be listed where they were: " + unmoved.Error()})
@@ -157,6 +160,17 @@ func (r *Refresher) settle(ctx context.Context, sawAll bool, result *Result) err
 		}
 		return errors.Join(t.TrimJournal(), t.SetNote(ledgerNote, state))
 	})
+}
+
+// finishes reports whether a refresh that has come to its end has done a chore.
+func (o Options) finishes(chore string) bool {
+	switch chore {
+	case index.ChoreBuild:
+		return o.Agents == nil
+	case index.ChoreText:
+		return o.Agents == nil && !o.Outline
+	}
+	return true
 }
 
 func identities(entries map[int64]*index.Entry) map[wire.Identity]bool {
@@ -218,9 +232,9 @@ func (r *Refresher) record(ctx context.Context, t *index.Tx, entries map[int64]*
 		return nil
 	}
 	err = r.Ledger.Update(ctx, func(b ledger.Book) error {
-		known := identities(entries)
+		known := sync.OnceValue(func() map[wire.Identity]bool { return identities(entries) })
 		for _, id := range state.Stale {
-			if !known[id] {
+			if !known()[id] {
 				if err := b.Forget(id); err != nil {
 					return err
 				}

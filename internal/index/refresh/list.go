@@ -32,6 +32,7 @@ type listing struct {
 type past struct {
 	snapshot  func() (*index.Snapshot, error)
 	witnesses func() map[string]uint64
+	listed    func() map[string][]*index.Entry
 }
 
 const witnessNote = "witnesses"

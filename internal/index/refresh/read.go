@@ -37,7 +37,10 @@ type outcome struct {
 	held  []heldBody
 	// restarted reports that the bills were read from the start, so they may repeat another session's.
 	restarted bool
-	warnings  []Warning
+	// isAppend reports that the read left the session's identity and kin as they were, and only added to its oldBills.
+	isAppend bool
+	oldBills int
+	warnings []Warning
 	// retry reports a failure that may pass by itself.
 	retry bool
 }
@@ -45,7 +48,10 @@ type outcome struct {
 func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Result) error {
 	progress := Progress{Stage: Reading}
 	var later *backlog
-	if p.snapshot.Building() && len(p.jobs) > firstWave && r.Index.Path != "" {
+	isLarge := len(p.jobs) > firstWave && r.Index.Path != ""
+	// Kept copies are compared with their sessions' text.
+	isOutline := isLarge && o.Outline && p.snapshot.Building() && (r.Vault == nil || !r.Vault.HasKept())
+	if isLarge && !isOutline && (p.snapshot.Building() || p.snapshot.LacksText()) {
 		later = newBacklog(filepath.Dir(r.Index.Path))
 		defer later.close()
 	}
@@ -53,11 +59,12 @@ func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Res
 	if len(p.jobs) > 0 {
 		moved, _ = r.loadMoves() // settling warns of it, and applies them once they can be read
 	}
-	for _, j := range p.jobs {
+	for n, j := range p.jobs {
 		j.moved = moved
 		progress.Total += j.weight()
-		if j.old == nil {
+		if j.old == nil || j.old.Unfinished {
 			j.backlog = later
+			j.isOutline = isOutline && n >= firstWave
 		}
 	}
 	done := func(out outcome) {
@@ -258,8 +265,13 @@ func write(t *index.Tx, out outcome, known func() map[wire.Identity]*index.Entry
 		}
 	}
 	t.AddChore(choreLedger)
-	if out.restarted || e.Shares {
+	if out.restarted || e.Shares && !out.isAppend {
 		t.AddChore(choreShared + e.Agent)
+	} else if e.Shares {
+		t.AddChore(appendedChore(e.Key, out.oldBills))
+	}
+	if out.job.isOutline {
+		t.AddChore(index.ChoreText)
 	}
 	if old == nil {
 		// A session that moved, or that lies in a second place, is no news unless it differs.

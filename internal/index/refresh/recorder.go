@@ -192,6 +192,10 @@ func (r *recorder) followTool(kind session.Kind, tool session.Tool) *session.Too
 }
 
 func (r *recorder) cut() {
+	if r.job.isOutline {
+		r.chunker.Drop()
+		return
+	}
 	if digest, ok := r.stored[r.Len()]; ok && digest == r.chunker.Sum && len(r.spool.bodies) == 0 {
 		r.unchanged = r.Len()
 		r.chunker.Drop()
@@ -250,6 +254,7 @@ func (r *recorder) finish() (outcome, error) {
 	p := &r.progress
 	h := &r.detail.Header
 	p.Version = j.agent.Version
+	oldBills := p.Bills
 	p.Bills = r.bills.count()
 	p.Marked = mergeSpans(p.Marked, r.Len())
 	d.Ref = j.ref
@@ -266,6 +271,7 @@ func (r *recorder) finish() (outcome, error) {
 	}
 	e.Updated = max(e.Created, cmp.Or(max(index.Millis(h.Updated), p.Last), index.Millis(j.ref.Modified)))
 	e.Undated = e.Created == 0 && h.Updated.IsZero()
+	e.Unfinished = j.isOutline && e.Messages > 0
 	e.Largest = p.Largest
 	e.HandedFrom = p.HandedFrom
 	e.Headless = h.Headless
@@ -295,7 +301,9 @@ func (r *recorder) finish() (outcome, error) {
 
 	out := outcome{job: j, spool: r.spool, held: r.held, write: index.Write{Entry: e, After: r.unchanged, Bodies: r.spool.all}}
 	out.write.FromPage, out.write.Bills = r.bills.pages()
-	out.restarted = p.Bills > 0 && (!r.resumed || r.bills.wasEmpty) || j.old != nil && j.old.Shares
+	out.restarted = p.Bills > 0 && (!r.resumed || r.bills.wasEmpty) || j.old != nil && j.old.Shares && !e.Shares
+	out.isAppend = r.resumed && j.old.Identity() == e.Identity() && j.old.ForkOf == e.ForkOf && j.old.Parent == e.Parent
+	out.oldBills = oldBills
 	if fresh := d.WarningCount - r.oldWarnings; fresh > 0 {
 		message := d.Warnings[min(r.oldWarnings, len(d.Warnings)-1)]
 		if fresh > 1 {

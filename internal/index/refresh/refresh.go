@@ -40,6 +40,8 @@ type Options struct {
 	Agents []string
 	// Only, if set, picks the sessions to read. Nothing is then removed.
 	Only func(index.Source) bool
+	// Outline lets a first build leave the text of all but the newest sessions to the next refresh without it.
+	Outline bool
 	// Patience is how long to wait for another process's refresh.
 	Patience time.Duration
 	// Progress is called, from one goroutine at a time, as the work advances.
@@ -82,7 +84,7 @@ func (r *Refresher) Run(ctx context.Context, o Options) (Result, error) {
 		o.Progress = func(Progress) {}
 	}
 	p, err := r.survey(ctx, o)
-	if err != nil || p.isIdle() && r.compareKept(p.snapshot, o).isSettled() {
+	if err != nil || p.isIdle(o) && r.compareKept(p.snapshot, o).isSettled() {
 		return Result{Warnings: p.warnings}, err
 	}
 	var result Result
@@ -132,7 +134,7 @@ func (r *Refresher) apply(ctx context.Context, p *plan, o Options, result *Resul
 		}
 	}
 	if again != nil {
-		p, err := r.survey(ctx, Options{Agents: again, Only: o.Only})
+		p, err := r.survey(ctx, Options{Agents: again, Only: o.Only, Outline: o.Outline})
 		if err != nil {
 			return err
 		}
@@ -178,13 +180,16 @@ func (r *Refresher) finish(ctx context.Context, o Options, result *Result) error
 	if err := r.Index.IndexText(ctx, index.Talk, func(_, _ int64) {}); err != nil {
 		return err
 	}
-	if err := r.settle(ctx, o.Agents == nil, result); err != nil {
+	if err := r.settle(ctx, o, result); err != nil {
 		return err
 	}
 	if err := r.Index.IndexText(ctx, index.Tools, func(done, total int64) { o.Progress(Progress{IndexingTools, done, total}) }); err != nil {
 		return err
 	}
-	return r.Index.Compact(ctx, false)
+	if err := r.Index.Compact(ctx, false); err != nil {
+		return err
+	}
+	return r.Index.PackCatalog(ctx)
 }
 
 // Continue reads what was appended to sessions that are already indexed, without listing any root.
@@ -218,12 +223,11 @@ func (r *Refresher) planAppends(ctx context.Context, keys []int64) (*plan, error
 		return nil, err
 	}
 	p := &plan{snapshot: snapshot}
-	for _, key := range keys {
-		e := snapshot.Entries[key]
-		if e == nil || e.Erased || e.Gone || r.Agents.Find(e.Agent) == nil {
+	for _, e := range snapshot.Entries {
+		if !slices.Contains(keys, e.Key) || e.Erased || e.Gone || r.Agents.Find(e.Agent) == nil {
 			continue
 		}
-		d, err := reader.Detail(key)
+		d, err := reader.Detail(e.Key)
 		if err != nil {
 			return nil, err
 		}
@@ -261,7 +265,7 @@ func (r *Refresher) Purge(ctx context.Context, ids []wire.Identity, patience tim
 		if err != nil {
 			return fmt.Errorf("clearing the index: %w", err)
 		}
-		if err := r.Index.Compact(ctx, true); err != nil {
+		if err := errors.Join(r.Index.Compact(ctx, true), r.Index.PackCatalog(ctx)); err != nil {
 			return fmt.Errorf("clearing the index: %w", err)
 		}
 		return r.Index.Scrub(ctx)

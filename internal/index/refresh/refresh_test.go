@@ -173,7 +173,7 @@ func (s *store) contents(t *testing.T, r *refresh.Refresher) map[string]stored {
 	all := map[string]stored{}
 	calls := map[string]bool{}
 	tokens := 0
-	for key, e := range snapshot.Entries {
+	for key, e := range snapshot.ByKey() {
 		got := stored{*e, must(reader.Detail(key)), must(reader.Bodies(key)), must(reader.BillPages(key, 0, 0))}
 		got.Entry.Key = 0
 		got.Entry.Revision = 0

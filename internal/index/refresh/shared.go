@@ -2,6 +2,7 @@ package refresh
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/skein-cli/skein/internal/index"
@@ -10,6 +11,72 @@ import (
 
 // maxLineage bounds the walk up a session's ancestors, which damaged data can make circular.
 const maxLineage = 100
+
+// choreAppended is the chore of a session that shares calls and has grown: its key, and the bills that it had.
+const choreAppended = "appended:%d:%d"
+
+func appendedChore(key int64, oldBills int) string { return fmt.Sprintf(choreAppended, key, oldBills) }
+
+// checkAppends asks for [creditShared], whose cost is that of an agent's whole history, only where an append can change the credit.
+func checkAppends(t *index.Tx, entries map[int64]*index.Entry) error {
+	for _, chore := range t.Chores {
+		var key int64
+		var oldBills int
+		if _, err := fmt.Sscanf(chore, choreAppended, &key, &oldBills); err != nil || entries[key] == nil {
+			continue
+		}
+		matters, err := appendMatters(t, entries, entries[key], oldBills)
+		if err != nil {
+			return err
+		}
+		if matters {
+			t.AddChore(choreShared + entries[key].Agent)
+		}
+	}
+	return nil
+}
+
+// appendMatters reports whether e is still copying history, or has gained a call that another session may hold.
+func appendMatters(t *index.Tx, entries map[int64]*index.Entry, e *index.Entry, oldBills int) (bool, error) {
+	last := max(0, oldBills-1)
+	pages, err := t.BillPages(e.Key, last/wire.PageBills, 0)
+	if err != nil {
+		return false, err
+	}
+	var bills []index.Bill
+	for _, page := range pages {
+		more, err := page.Bills()
+		if err != nil {
+			return false, err
+		}
+		bills = append(bills, more...)
+	}
+	ids := map[uint64]bool{}
+	since := e.Updated
+	for _, bill := range bills[min(len(bills), last%wire.PageBills):] {
+		if bill.Inherited || bill.ID == 0 {
+			return true, nil
+		}
+		ids[bill.ID] = true
+		since = min(since, bill.Time)
+	}
+	for _, other := range entries {
+		if other == e || other.Agent != e.Agent {
+			continue
+		}
+		if other.Shares && other.Created == e.Created {
+			return true, nil // between these two, the latest activity decides
+		}
+		if other.Updated < since {
+			continue
+		}
+		holds := false
+		if err := t.BillIDsOf(other.Key, func(id uint64) { holds = holds || ids[id] }); err != nil || holds {
+			return holds, err
+		}
+	}
+	return false, nil
+}
 
 // creditShared gives each call that several of an agent's sessions hold to the
 // oldest of them. The result depends on the sessions alone, not on the order they were read in.

@@ -1,6 +1,8 @@
 package refresh
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,7 +14,7 @@ import (
 
 // setTwinsApart takes the stale twins out of entries, since their calls are counted with the files that are in use.
 func setTwinsApart(t *index.Tx, entries map[int64]*index.Entry) error {
-	for stale, live := range index.StaleTwins(entries) {
+	for stale, live := range index.StaleTwins(slices.Collect(maps.Values(entries))) {
 		if err := compareTwins(t, stale, live); err != nil {
 			return err
 		}

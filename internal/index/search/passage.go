@@ -3,7 +3,6 @@ package search
 import (
 	"slices"
 
-	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/postings"
 	"github.com/skein-cli/skein/internal/index/words"
 	"github.com/skein-cli/skein/session"
@@ -45,10 +44,11 @@ type passage struct {
 // readLoosely gathers the passages of a document.
 func (r *run) readLoosely(c *candidate, d int32, messages []session.Message) {
 	read := c.read
+	searchable := r.searchableIn(d)
 	for order := range messages {
 		m := &messages[order]
 		share, inherited := r.shareOf(c, d, m, looseSubagent)
-		index.Searchable(m, func(field postings.Field, text string) {
+		searchable(m, func(field postings.Field, text string) {
 			p := r.readPassage(c, func(i int) postings.Fields { return r.terms[i].marks[d] }, field, text)
 			if p.score == 0 {
 				return

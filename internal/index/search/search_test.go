@@ -132,12 +132,12 @@ type frozen struct {
 
 func frozenIndex(_ *testing.T, sessions []said) index.Records {
 	segment := &index.Segment{}
-	f := &frozen{bodies: map[int64][]byte{}, snapshot: index.Snapshot{Entries: map[int64]*index.Entry{}, Segments: []*index.Segment{segment}}}
+	f := &frozen{bodies: map[int64][]byte{}, snapshot: index.Snapshot{Segments: []*index.Segment{segment}}}
 	var builder wire.Builder
 	for i, s := range sessions {
 		key := int64(i + 1)
 		s.entry.Key = key
-		f.snapshot.Entries[key] = s.entry
+		f.snapshot.Entries = append(f.snapshot.Entries, s.entry)
 		f.bodies[key], _ = wire.EncodeBody(s.messages)
 		segment.Docs = append(segment.Docs, wire.Doc{Body: key, Session: key})
 		builder.AddBody(s.messages)

@@ -8,6 +8,7 @@ import (
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/postings"
 	"github.com/skein-cli/skein/internal/index/words"
+	"github.com/skein-cli/skein/internal/wire"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -198,10 +199,11 @@ func (r *run) readDoc(c *candidate, d int32) error {
 		r.readLoosely(c, d, messages)
 		return err
 	}
+	searchable := r.searchableIn(d)
 	for i := range messages {
 		m := &messages[i]
 		share, inherited := r.shareOf(c, d, m, subagentShare)
-		index.Searchable(m, func(field postings.Field, text string) {
+		searchable(m, func(field postings.Field, text string) {
 			score, window := r.scoreText(c, func(i int) postings.Fields { return r.terms[i].marks[d] }, field, text)
 			if score > 0 {
 				c.read.own = c.read.own || !inherited
@@ -210,6 +212,14 @@ func (r *run) readDoc(c *candidate, d int32) error {
 		})
 	}
 	return err
+}
+
+// searchableIn spares a document the parsing of its shell commands, unless a term may be among the files that they write.
+func (r *run) searchableIn(d int32) func(*session.Message, func(postings.Field, string)) {
+	if slices.ContainsFunc(r.terms, func(t *term) bool { return t.marks[d]&postings.File.Set() != 0 }) {
+		return index.Searchable
+	}
+	return wire.Searchable
 }
 
 // shareOf says how much a message counts for a candidate, and whether another session had it first.

@@ -123,12 +123,22 @@ func (r *Reader) Flags(flags ...*bool) {
 // maxRecord bounds what a compressed record may claim to hold.
 const maxRecord = 2 << 30
 
-var (
-	encoders = sync.Pool{New: func() any {
-		level := zstd.WithEncoderLevel(zstd.SpeedDefault)
-		e, _ := zstd.NewWriter(nil, level, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)) // the options are valid
+// Level says how hard to compress. Every level is read the same way.
+type Level struct{ encoders *sync.Pool }
+
+func levelOf(level zstd.EncoderLevel) Level {
+	return Level{&sync.Pool{New: func() any {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)) // all are valid
 		return e
-	}}
+	}}}
+}
+
+var (
+	// Usual is the level of all that lasts.
+	Usual = levelOf(zstd.SpeedDefault)
+	// Quick takes about two thirds of the time, and a tenth more room.
+	Quick = levelOf(zstd.SpeedFastest)
+
 	decoders = sync.Pool{New: func() any {
 		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxRecord)) // the options are valid
 		return d
@@ -136,9 +146,12 @@ var (
 )
 
 // Compress returns data as a zstd frame, which has its own checksum.
-func Compress(data []byte) []byte {
-	e := encoders.Get().(*zstd.Encoder)
-	defer encoders.Put(e)
+func Compress(data []byte) []byte { return Usual.Compress(data) }
+
+// Compress is [Compress] at a level.
+func (l Level) Compress(data []byte) []byte {
+	e := l.encoders.Get().(*zstd.Encoder)
+	defer l.encoders.Put(e)
 	return e.EncodeAll(data, make([]byte, 0, len(data)/3+64))
 }
 
