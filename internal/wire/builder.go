@@ -192,7 +192,9 @@ func (b *Builder) Finish() []Block {
 	w.flush()
 
 	clear(b.slots)
-	*b = Builder{Pairing: b.Pairing, slots: b.slots, terms: b.terms[:0], text: b.text[:0], seen: b.seen[:0], ends: b.ends[:0], groups: b.groups}
+	*b = Builder{
+		Pairing: b.Pairing, slots: b.slots, terms: b.terms[:0], text: b.text[:0], seen: b.seen[:0], ends: b.ends[:0], groups: b.groups,
+	}
 	return w.blocks
 }
 

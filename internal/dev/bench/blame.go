@@ -95,19 +95,3 @@ func (b *bench) gitAlone(top, file string) time.Duration {
 	check(err)
 	return time.Since(start)
 }
-
-// indexBeside compares the cold index with that of another build, in turns.
-func (b *bench) indexBeside(binary string) {
-	other := *b
-	other.binary = binary
-	var times []float64
-	var ours, theirs cold
-	for range coldRounds {
-		theirs = other.coldIndex()
-		ours = b.coldIndex()
-		times = append(times, ratio(ours.took, theirs.took))
-	}
-	slices.Sort(times)
-	header("Against the other build", "Times", "Must")
-	fmt.Printf("| Cold index | %.2f | 1.1 |\n| Index size | %.3f | 1.1 |\n", times[len(times)/2], ratio(ours.size, theirs.size))
-}

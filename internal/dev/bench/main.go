@@ -3,7 +3,8 @@
 // reading the same corpus in the same run, so the figures carry across machines.
 //
 //	go run ./internal/dev/bench [-sessions 2000] [-dir DIR] [-large] [-hub] [-bundle] [-live] [-ccusage PROGRAM]
-//	go run ./internal/dev/bench -blame REPOSITORY [-misses] [-seed 1] [-against PROGRAM]
+//	go run ./internal/dev/bench -blame REPOSITORY [-misses] [-seed 1]
+//	go run ./internal/dev/bench -against PROGRAM [-sessions 2000] [-large]
 package main
 
 import (
@@ -55,7 +56,7 @@ func main() {
 	live := flag.Bool("live", false, "measure only what tells of running sessions")
 	blame := flag.String("blame", "", "measure only blame, on a replay of this git repository's history")
 	seed := flag.Uint64("seed", 1, "decides who makes which change in that replay")
-	against := flag.String("against", "", "with -blame, another build of skein to compare the index with")
+	against := flag.String("against", "", "only compare with this `program`, another build of skein, in turns")
 	bundle := flag.Bool("bundle", false, "measure only bundle and import")
 	flag.Parse()
 	log.SetFlags(0)
@@ -75,12 +76,16 @@ func main() {
 			return
 		}
 		b.blaming(r, newBench(binary, *dir, *sessions, *runs).home)
-		if *against != "" {
-			b.indexBeside(*against)
-		}
 		return
 	}
 	b := newBench(binary, *dir, *sessions, *runs)
+	if *against != "" {
+		b.against(*against)
+		if *large {
+			b.appendsToAFork(*dir)
+		}
+		return
+	}
 	if *hub {
 		b.pushing()
 		if *large {
