@@ -74,7 +74,8 @@ func editLines(root *os.Root, name string, edit func([]byte) []byte) error {
 		return err
 	}
 	// A rename over a file has some file systems write the new one to the disk, which scratch can do without.
-	return errors.Join(root.Remove(name), root.Rename(name+".tmp", name))
+	_ = root.Remove(name) // if it stays, the rename replaces it
+	return root.Rename(name+".tmp", name)
 }
 
 // copyEdited leaves a line as it is if it is longer than any record that is read.
