@@ -99,6 +99,8 @@ func (v *View) Is(row *catalog.Row, state string) bool {
 		return v.Label(row).Starred
 	case "kept":
 		return v.IsKept(row)
+	case "gone":
+		return row.Gone
 	case "live":
 		return v.Status(row).Live()
 	case "waiting", "working":

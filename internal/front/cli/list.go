@@ -30,7 +30,7 @@ Case and accents are ignored, and parts of identifiers and paths count as words.
   "a phrase"  -excluded  prefix*
   agent:NAME  dir:PATH  project:NAME  branch:NAME  model:NAME  tag:NAME
   date:<7d  date:>30d  date:2026-03  date:2026-03-02      machine:NAME (with --hub)
-  is:live|waiting|working|headless   is:starred|kept|subagent
+  is:live|waiting|working|headless   is:starred|kept|gone|subagent
   file:PATH (touched by a tool call)
   in:title|prompt|reply|tool         sort:relevance|recent|oldest|messages|cost|size|title
   commit:HASH (made it or wrote its lines, in the current repository)

@@ -137,7 +137,7 @@ func queryHelp() []draw.Line {
 agent: project: dir: branch: model:
 tag: file: commit: date:<7d
 is:live|waiting|working|headless
-is:starred|kept|subagent
+is:starred|kept|gone|subagent
 in:title|prompt|reply|tool
 sort:recent|oldest|messages|cost`, "\n") {
 		lines = append(lines, draw.Text(draw.Cyan, line))

@@ -47,7 +47,7 @@ var Keys = []string{"agent", "dir", "project", "branch", "model", "date", "tag",
 
 // Values lists the values of the filters that have a fixed set.
 var Values = map[string][]string{
-	"is":   {"starred", "live", "waiting", "working", "headless", "kept", "subagent"},
+	"is":   {"starred", "live", "waiting", "working", "headless", "kept", "gone", "subagent"},
 	"in":   {"title", "prompt", "reply", "tool"},
 	"sort": {"relevance", "recent", "oldest", "messages", "cost", "size", "title"},
 }
