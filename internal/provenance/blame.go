@@ -65,9 +65,12 @@ func BlameFile(ctx context.Context, s source.Source, fresh source.Freshness, env
 	if err != nil && !r.Confined {
 		return nil, err
 	}
+	if err == nil && r.Confined {
+		err = file.Ready() // git's failures are confined too
+	}
 	var blame *Blame
 	meta, err := s.Look(ctx, fresh.Eagerly(), func(v *source.View) error {
-		if file == nil {
+		if err != nil {
 			return confinedFailure(v, path, err)
 		}
 		b := blamer{BlameRequest: r, view: v, talk: newTalk(v)}

@@ -6,6 +6,7 @@
 package authorship
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/disk"
@@ -44,12 +46,15 @@ type File struct {
 	Path, Top string
 	Lines     []string
 
+	// Ready waits for the versions, which git fetches meanwhile.
+	Ready func() error
+
 	tree     *tree
 	name     string
 	versions []*version
 }
 
-// Open reads a file, and its versions if it is in a repository.
+// Open reads a file, and starts on its versions if it is in a repository.
 func Open(ctx context.Context, env agent.Env, path string) (*File, error) {
 	f := &File{Path: disk.RealPath(env.Abs(path))}
 	var err error
@@ -70,9 +75,15 @@ func Open(ctx context.Context, env agent.Env, path string) (*File, error) {
 		return nil, err
 	}
 	f.name = filepath.ToSlash(name)
-	if repository != nil {
+	f.Ready = sync.OnceValue(f.readVersions)
+	go f.Ready() //nolint:errcheck // the next call returns the same
+	return f, nil
+}
+
+func (f *File) readVersions() error {
+	if f.Top != "" {
 		if err := f.readPast(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	now := &version{blob: "now", name: f.name, authored: uncommitted, committed: uncommitted, lines: f.Lines}
@@ -81,7 +92,7 @@ func Open(ctx context.Context, env agent.Env, path string) (*File, error) {
 		now.parent = "HEAD"
 	}
 	f.versions = append(f.versions, now)
-	return f, nil
+	return nil
 }
 
 // IsTracked reports whether the current commit has the file.
@@ -186,11 +197,24 @@ func versionOf(c git.Commit, change git.Change) *version {
 
 // Authors returns that of each line of a file, or nil where no session wrote it.
 func (f *Finder) Authors(file *File) ([]*Author, error) {
+	if err := cmp.Or(f.readAhead(file), file.Ready()); err != nil {
+		return nil, err
+	}
 	last, err := f.follow(file.tree, file.versions)
 	if err != nil || last == nil {
 		return make([]*Author, len(file.Lines)), err
 	}
 	return last.authors(), nil
+}
+
+// readAhead unpacks the bodies that have the file's present name, while git is at work.
+func (f *Finder) readAhead(file *File) error {
+	bodies, err := (&gathering{Finder: f, tree: file.tree}).bodiesOf(file.name)
+	if err != nil {
+		return err
+	}
+	_, err = f.unpack(bodies[:min(len(bodies), maxRead-1)])
+	return err
 }
 
 // follow returns the state of a file's last version, or nil if no session changed it.
