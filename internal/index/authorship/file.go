@@ -21,7 +21,9 @@ import (
 	"github.com/skein-cli/skein/internal/base/fault"
 	"github.com/skein-cli/skein/internal/base/git"
 	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/index/search"
+	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -38,6 +40,24 @@ type Finder struct {
 
 	// read holds bodies by id, since one often has the edits of several names and files.
 	read map[int64][]session.Message
+	// deeds holds those of the steps in these bodies that were asked for.
+	deeds map[stepKey][]card.Deed
+}
+
+// stepKey names a step by its session and its messages' indexes.
+type stepKey struct {
+	row          *catalog.Row
+	call, result int
+}
+
+func (f *Finder) deedsOf(row *catalog.Row, step card.Step) []card.Deed {
+	key := stepKey{row, step.Call.Index, step.Result.Index}
+	deeds, known := f.deeds[key]
+	if !known {
+		deeds = card.Deeds(step.Call, step.Result)
+		f.deeds[key] = deeds
+	}
+	return deeds
 }
 
 // File is a text file with its past.
@@ -207,13 +227,9 @@ func (f *Finder) Authors(file *File) ([]*Author, error) {
 	return last.authors(), nil
 }
 
-// readAhead unpacks the bodies that have the file's present name, while git is at work.
+// readAhead gathers the edits under a file's present name while git is at work, so that the finder has their bodies and deeds.
 func (f *Finder) readAhead(file *File) error {
-	bodies, err := (&gathering{Finder: f, tree: file.tree}).bodiesOf(file.name)
-	if err != nil {
-		return err
-	}
-	_, err = f.unpack(bodies[:min(len(bodies), maxRead-1)])
+	_, err := f.gather(file.tree, []alias{{file.name, uncommitted}})
 	return err
 }
 

@@ -133,7 +133,7 @@ func (g *gathering) addSession(row *catalog.Row, steps []card.Step, a alias, rea
 		if at := step.At(); !mentions(&at, base) {
 			continue
 		}
-		deeds := card.Deeds(step.Call, step.Result)
+		deeds := g.deedsOf(row, step)
 		if len(deeds) == 0 {
 			looks = append(looks, step)
 		}

@@ -65,6 +65,7 @@ func (f *Finder) unpack(bodies []search.Body) ([][]session.Message, error) {
 	}
 	if f.read == nil || len(f.read) >= maxRead {
 		f.read = map[int64][]session.Message{}
+		f.deeds = map[stepKey][]card.Deed{}
 	}
 	for n, body := range bodies[:min(len(bodies), maxRead)] {
 		f.read[body.ID] = messages[n]
