@@ -1,6 +1,7 @@
 package authorship
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -142,7 +143,8 @@ func (f *Finder) writersOf(t *tree, c git.Commit, change git.Change, wanted func
 		return nil, nil
 	}
 	// Most of the cost is the walk through a file's history, which is needless if nobody wanted can be found.
-	g, err := f.gather(t, []alias{{change.Path, uncommitted}, {change.From, uncommitted}})
+	g := f.gathering(t)
+	err = cmp.Or(g.add(alias{change.Path, uncommitted}), g.add(alias{change.From, uncommitted}))
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +158,7 @@ func (f *Finder) writersOf(t *tree, c git.Commit, change git.Change, wanted func
 	if v := versions[len(versions)-1]; v.blob != change.After || v.parent != change.Before {
 		return nil, nil // without both sides, the commit's own lines are not known
 	}
-	last, err := f.follow(t, versions)
+	last, err := f.gathering(t).follow(versions)
 	if last == nil {
 		return nil, err
 	}

@@ -35,6 +35,8 @@ type edit struct {
 	// added marks the lines of after that are new, and removed lists the forms that are gone.
 	added   []bool
 	removed []int32
+	// addedForms are those of the added lines, in order.
+	addedForms []int32
 	// landed reports that an earlier version has lines of its, and spent marks all that such versions had.
 	landed bool
 	spent  []bool
@@ -55,7 +57,11 @@ func (e *edit) prepare(f *forms) {
 	m := compare(e.before, e.after)
 	for j, partner := range m.inA {
 		e.added[j] = partner == unpaired
+		if e.added[j] {
+			e.addedForms = append(e.addedForms, e.after.ids[j])
+		}
 	}
+	slices.Sort(e.addedForms)
 	for i, partner := range m.inB {
 		if partner == unpaired && !e.Whole {
 			e.removed = append(e.removed, e.before.ids[i])
@@ -73,11 +79,17 @@ func (e *edit) seenLines() (lines []string) {
 // isBlind reports that the record does not say what was there before, so its lines may have been.
 func (e *edit) isBlind() bool { return !e.Created && (e.Whole || len(e.Old) == 0) }
 
-// weightOf returns that of the lines which it added and which have one of the forms. Each form counts once.
+// weightOf returns that of the lines which it added and which have one of the forms, given in order. Each form counts once.
 func (e *edit) weightOf(forms []int32) (weight int) {
-	for _, id := range forms {
-		if slices.ContainsFunc(e.after.where(id), func(i int) bool { return e.added[i] }) {
-			weight += e.after.forms.all[id].weight
+	for a, b := e.addedForms, forms; len(a) > 0 && len(b) > 0; {
+		switch {
+		case a[0] < b[0]:
+			a = a[1:]
+		case a[0] == b[0]:
+			weight += e.after.forms.all[b[0]].weight
+			fallthrough
+		default:
+			b = b[1:]
 		}
 	}
 	return weight

@@ -217,33 +217,26 @@ func versionOf(c git.Commit, change git.Change) *version {
 
 // Authors returns that of each line of a file, or nil where no session wrote it.
 func (f *Finder) Authors(file *File) ([]*Author, error) {
-	if err := cmp.Or(f.readAhead(file), file.Ready()); err != nil {
+	g := f.gathering(file.tree)
+	// Those under its present name are gathered while git is at work.
+	if err := cmp.Or(g.add(alias{file.name, uncommitted}), file.Ready()); err != nil {
 		return nil, err
 	}
-	last, err := f.follow(file.tree, file.versions)
+	last, err := g.follow(file.versions)
 	if err != nil || last == nil {
 		return make([]*Author, len(file.Lines)), err
 	}
 	return last.authors(), nil
 }
 
-// readAhead gathers the edits under a file's present name while git is at work, so that the finder has their bodies and deeds.
-func (f *Finder) readAhead(file *File) error {
-	_, err := f.gather(file.tree, []alias{{file.name, uncommitted}})
-	return err
-}
-
 // follow returns the state of a file's last version, or nil if no session changed it.
-func (f *Finder) follow(t *tree, versions []*version) (*state, error) {
-	var names []alias
+func (g *gathering) follow(versions []*version) (*state, error) {
 	until := int64(uncommitted)
 	for _, v := range slices.Backward(versions) {
-		names = append(names, alias{v.name, until})
+		if err := g.add(alias{v.name, until}); err != nil {
+			return nil, err
+		}
 		until = v.committed
-	}
-	g, err := f.gather(t, names)
-	if err != nil {
-		return nil, err
 	}
 	forms := newForms()
 	if err := g.addUnrecordedName(forms, versions[0]); err != nil {

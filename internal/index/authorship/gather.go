@@ -42,18 +42,11 @@ type gathering struct {
 	details map[*catalog.Row]*index.Detail
 }
 
-// gather returns, in order of time, the edits to a file under its names, and under those that sessions renamed it from.
-func (f *Finder) gather(t *tree, names []alias) (*gathering, error) {
-	g := &gathering{Finder: f, tree: t, doubts: map[string]*doubt{}, details: map[*catalog.Row]*index.Detail{}}
-	for _, a := range names {
-		if err := g.add(a); err != nil {
-			return nil, err
-		}
-	}
-	return g, nil
+func (f *Finder) gathering(t *tree) *gathering {
+	return &gathering{Finder: f, tree: t, doubts: map[string]*doubt{}, details: map[*catalog.Row]*index.Detail{}}
 }
 
-// add collects the edits under one name, unless it has them.
+// add collects the edits under one name, unless it has them, and under those that sessions renamed the file from.
 func (g *gathering) add(a alias) error {
 	if len(g.names) == maxNames || slices.ContainsFunc(g.names, func(known alias) bool { return known.name == a.name }) {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/index/search"
+	"github.com/skein-cli/skein/internal/index/words"
 	"github.com/skein-cli/skein/internal/render/card"
 	"github.com/skein-cli/skein/session"
 )
@@ -126,7 +127,7 @@ func mentions(m *session.Message, name string) bool {
 		return false
 	}
 	isNamed := slices.ContainsFunc(m.Tool.Files, func(file string) bool { return strings.Contains(file, name) })
-	return isNamed || m.Kind == session.KindToolCall && strings.Contains(m.Text, name)
+	return isNamed || m.Kind == session.KindToolCall && words.Contains(m.Text, name)
 }
 
 // unnumbered returns the lines of a tool's output without the numbers that it put before them.

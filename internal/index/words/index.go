@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 // Index is [bytes.Index], which in prose and code stops at every place that has the
@@ -33,6 +34,11 @@ func Index(text []byte, needle string) int {
 		return at + i
 	}
 	return -1
+}
+
+// Contains is [Index] for a string.
+func Contains(text, needle string) bool {
+	return Index(unsafe.Slice(unsafe.StringData(text), len(text)), needle) >= 0
 }
 
 // zeroBytes sets the high bit of each byte of x that is 0, and may set it in a byte above one.
