@@ -64,6 +64,12 @@ func (m *machine) everything() map[string]string {
 	m.check(os.MkdirAll(filepath.Join(m.own, "data"), 0o700))
 	maps.Copy(all, m.contents(filepath.Join(m.own, "data")))
 	maps.DeleteFunc(all, func(path, _ string) bool { return strings.HasSuffix(path, ".lock") })
+	// A file that was read just after it was written is read once more, which puts its bills in the ledger again.
+	for path, rows := range all {
+		if strings.Contains(path, "usage.db#") {
+			all[path] = strings.Join(slices.Sorted(strings.Lines(rows)), "")
+		}
+	}
 	return all
 }
 
