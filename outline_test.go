@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/dev/testhome"
 )
 
@@ -20,6 +21,7 @@ func manySessions(t *testing.T, h *testhome.Home) (logs []*testhome.Log) {
 		testhome.Check(t, os.Chtimes(log.Path, at, at))
 		logs = append(logs, log)
 	}
+	time.Sleep(2 * disk.ClockTick) // a file that has only just changed is read again, text and all
 	return logs
 }
 
