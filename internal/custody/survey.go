@@ -151,7 +151,7 @@ func (k *Keeper) chooseDeleter(ctx context.Context, r *removal, m *native.Manife
 
 func (k *Keeper) hasProgram(a *registry.Agent) bool {
 	program := k.launcher.Program(a)
-	return len(program) > 0 && k.launcher.LookPath(program[0]) != ""
+	return len(program) > 0 && k.setup.LookPath(program[0]) != ""
 }
 
 func (k *Keeper) describeSteps(r *removal, m *native.Manifest) {

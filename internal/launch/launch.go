@@ -51,7 +51,7 @@ func (l Launcher) Program(a *registry.Agent) []string {
 		return a.Config.Command
 	}
 	for _, name := range a.Programs {
-		if len(a.Programs) > 1 && l.LookPath(name) != "" {
+		if len(a.Programs) > 1 && l.Setup.LookPath(name) != "" {
 			return []string{name}
 		}
 	}
@@ -67,9 +67,6 @@ func (l Launcher) NeedsProgram(a *registry.Agent) error {
 		"Use "+a.Title+" itself, or continue in another agent with: skein handoff ID --to AGENT")
 }
 
-// LookPath is [setup.Setup.LookPath].
-func (l Launcher) LookPath(name string) string { return l.Setup.LookPath(name) }
-
 // Command returns the process that carries out a launch, with no shell between and no streams attached.
 func (l Launcher) Command(ctx context.Context, run Launch) (*exec.Cmd, error) {
 	if err := l.Setup.MayChange("start an agent"); err != nil {
@@ -81,7 +78,7 @@ func (l Launcher) Command(ctx context.Context, run Launch) (*exec.Cmd, error) {
 	if !IsDir(run.Cwd) {
 		return nil, MissingDirectory(run.Cwd, "")
 	}
-	path := l.LookPath(run.Argv[0])
+	path := l.Setup.LookPath(run.Argv[0])
 	if path == "" {
 		return nil, fault.New(fault.ProgramMissing, fmt.Sprintf("the program %q is not on PATH", run.Argv[0]), InstallHint)
 	}

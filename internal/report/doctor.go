@@ -64,7 +64,7 @@ func Examine(ctx context.Context, v *source.View, a *registry.Agent) (*Checkup, 
 	launcher := launch.Launcher{Setup: v.Setup}
 	if program := launcher.Program(a); len(program) > 0 {
 		c.Program = &program[0]
-		if path := launcher.LookPath(program[0]); path != "" {
+		if path := launcher.Setup.LookPath(program[0]); path != "" {
 			c.ProgramPath = &path
 		}
 	}

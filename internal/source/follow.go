@@ -62,7 +62,7 @@ func (f *localFollower) nextWork(ctx context.Context) (watch.Work, error) {
 	deadline := f.deadline
 	f.deadline = time.Time{}
 	for {
-		work, err := f.watcher.NextBy(ctx, cmp.Or(deadline, time.Now().Add(pulse)))
+		work, err := f.watcher.Next(ctx, cmp.Or(deadline, time.Now().Add(pulse)))
 		if err != nil || !work.IsNone() || !deadline.IsZero() {
 			return work, err
 		}

@@ -120,7 +120,7 @@ func (r *Runner) workerProgram() (string, error) {
 	if hostsJobs.Load() {
 		return os.Executable()
 	}
-	if program := r.launcher.LookPath("skein"); program != "" {
+	if program := r.setup.LookPath("skein"); program != "" {
 		return program, nil
 	}
 	return "", fault.New(fault.ProgramMissing, "a job needs a program to run in, and skein is not on PATH",

@@ -101,11 +101,8 @@ func (w *Watcher) Done(work Work, took time.Duration) {
 // IsNone reports that there is nothing to look at.
 func (w Work) IsNone() bool { return !w.All && w.Agents == nil && w.Sessions == nil }
 
-// Next waits for the next work.
-func (w *Watcher) Next(ctx context.Context) (Work, error) { return w.NextBy(ctx, w.nextPoll) }
-
-// NextBy is Next, but returns at a deadline even if there is no work.
-func (w *Watcher) NextBy(ctx context.Context, deadline time.Time) (work Work, err error) {
+// Next waits for the next work, or until a deadline, at which there may be none.
+func (w *Watcher) Next(ctx context.Context, deadline time.Time) (work Work, err error) {
 	var events <-chan fsnotify.Event
 	if w.notifier != nil {
 		events = w.notifier.Events

@@ -36,7 +36,7 @@ func TestAnOverflowLeadsToAFullScan(t *testing.T) {
 	w.notifier.Errors <- fsnotify.ErrEventOverflow
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // only so that a missing scan fails
 	defer cancel()
-	if work, err := w.Next(ctx); !work.All || err != nil {
+	if work, err := w.Next(ctx, w.nextPoll); !work.All || err != nil {
 		t.Errorf("got %+v, %v", work, err)
 	}
 }
