@@ -85,7 +85,11 @@ func (r *Runner) Handoff(ctx context.Context, from source.Source, id string, o H
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(r.launcher.NeedsProgram(to), checkBudget(o.Tokens, leastHistoryTokens)); err != nil {
+	if len(r.launcher.Program(to)) == 0 {
+		return nil, fault.New(fault.UnsupportedSource, to.Title+" has no command line, so it cannot take a session over",
+			"Choose another agent, or paste into it the brief from: skein context ID")
+	}
+	if err := checkBudget(o.Tokens, leastHistoryTokens); err != nil {
 		return nil, err
 	}
 	if err := r.source.MayChange("hand off"); err != nil && !o.DryRun {

@@ -91,6 +91,6 @@ func (a *app) restoreAll(ctx context.Context, c *skein.Client) error {
 // printReasons prints how often each reason applies.
 func (a *app) printReasons(what string, counts map[string]int) {
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		a.printf("%s, %d: %s", what, counts[reason], present.Line(reason))
+		a.printf("%s (%s): %s", what, present.Plural(counts[reason], "session"), present.Line(reason))
 	}
 }

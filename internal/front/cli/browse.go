@@ -41,9 +41,9 @@ When its output is piped, it lists the sessions that match instead.`,
 					a.notef("%s", note)
 				}
 				if o.Match == skein.MatchBest {
-					return a.list(ctx, c.Search, o, args)
+					return a.list(ctx, c, (*skein.Client).Search, o, args)
 				}
-				return a.list(ctx, c.List, o, args)
+				return a.list(ctx, c, (*skein.Client).List, o, args)
 			})(cmd, args)
 		},
 	}

@@ -138,7 +138,7 @@ func (a *app) printKeepStatus(s *skein.KeepStatus) {
 		a.printf("%s", a.style(yellow, present.Line(expiry.String())))
 	}
 	if s.All {
-		a.hintf("New sessions are kept whenever skein runs. If weeks can pass between runs, schedule: skein index")
+		a.hintf("New sessions are kept whenever skein runs. If weeks can pass between runs, schedule it with: skein setup --only keep")
 	} else if len(s.AtRisk) == 0 {
 		a.hintf("To keep every session from now on, run: skein keep --all")
 	}

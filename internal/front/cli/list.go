@@ -46,7 +46,7 @@ func (a *app) listCommand() *cobra.Command {
 		Long:    "List the sessions of every agent and project, or those that match a query.\n\n" + allHelp + queryHelp,
 		Example: "  skein list\n  skein list dir:. 'date:<7d' --limit 0 --json",
 		RunE: a.run(func(ctx context.Context, c *skein.Client, args []string) error {
-			return a.list(ctx, c.List, o, args)
+			return a.list(ctx, c, (*skein.Client).List, o, args)
 		}),
 	}
 	a.queryFlags(cmd, &o)
@@ -73,7 +73,7 @@ func (a *app) searchCommand() *cobra.Command {
 			if o.Match == "" && !a.wantsJSON() {
 				o.Match = skein.MatchBest
 			}
-			return a.list(ctx, c.Search, o, args)
+			return a.list(ctx, c, (*skein.Client).Search, o, args)
 		}),
 	}
 	a.queryFlags(cmd, &o)
@@ -114,12 +114,12 @@ func (a *app) queryFlags(cmd *cobra.Command, o *skein.ListOptions) {
 }
 
 // finder is the library's List or Search.
-type finder func(context.Context, skein.ListOptions) (*skein.SessionList, error)
+type finder func(*skein.Client, context.Context, skein.ListOptions) (*skein.SessionList, error)
 
-func (a *app) list(ctx context.Context, find finder, o skein.ListOptions, args []string) error {
+func (a *app) list(ctx context.Context, c *skein.Client, find finder, o skein.ListOptions, args []string) error {
 	o.Query += queryOf(args)
 	o.Agents = a.agents
-	list, err := find(ctx, o)
+	list, err := find(c, ctx, o)
 	if err != nil {
 		return err
 	}
@@ -135,8 +135,10 @@ func (a *app) list(ctx context.Context, find finder, o skein.ListOptions, args [
 			a.notef("No exact match. Showing the near spelling %s.", strings.Join(near, ", "))
 		}
 		switch shown := len(list.Sessions); {
+		case list.Total == 0 && list.LeftOut > 0:
+			a.explainLeftOut(ctx, find, o, list.LeftOut)
 		case list.Total == 0:
-			a.explainEmpty(ctx, list.LeftOut)
+			a.explainEmpty(ctx)
 		case shown == 0:
 			a.hintf("The offset is past the last of %s.", present.Plural(list.Total, "session"))
 		default:
@@ -149,12 +151,21 @@ func (a *app) list(ctx context.Context, find finder, o skein.ListOptions, args [
 	})
 }
 
-func (a *app) explainEmpty(ctx context.Context, leftOut int) {
-	if leftOut > 0 {
-		others := present.Plural(leftOut, "session")
-		a.notef("No sessions match. The filters left out %s, counting subagents: drop a filter, or add --subagents.", others)
-		return
+// explainLeftOut suggests --subagents only where that would find something.
+func (a *app) explainLeftOut(ctx context.Context, find finder, o skein.ListOptions, leftOut int) {
+	if !o.Subagents {
+		o.Subagents = true
+		o.Offset = 0
+		o.Limit = 1
+		if list, err := find(a.opened.WithoutRefresh(), ctx, o); err == nil && list.Total > 0 {
+			a.notef("Only subagents match. To list them, add --subagents.")
+			return
+		}
 	}
+	a.notef("No sessions match. The filters left out %s, counting subagents.", present.Plural(leftOut, "session"))
+}
+
+func (a *app) explainEmpty(ctx context.Context) {
 	c := a.opened.WithoutRefresh()
 	if all, err := c.List(ctx, skein.ListOptions{Limit: 1, Subagents: true}); err == nil && all.Total > 0 {
 		a.notef("No sessions match.")

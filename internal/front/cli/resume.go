@@ -73,7 +73,9 @@ func (a *app) resumed(ctx context.Context, c *skein.Client, args []string, last 
 		}
 		c = c.WithoutRefresh()
 	}
-	return "", &skein.Error{Code: skein.CodeNotFound, Message: "there is no session that is not running", Suggestion: "See: skein status"}
+	return "", &skein.Error{
+		Code: skein.CodeNotFound, Message: "there is no closed session to resume", Suggestion: "For those that are open, run: skein status",
+	}
 }
 
 func (a *app) printLaunch(l skein.Launch) {

@@ -143,9 +143,12 @@ func (a *app) printComparison(d *skein.Comparison) {
 	}
 	a.printTable(&t)
 	shared := present.Plural(d.Shared, "message")
-	if d.PartsAt == nil {
+	switch {
+	case d.PartsAt == nil:
 		a.printf("\nBoth have the same %s.", shared)
-	} else {
+	case d.Shared == 0:
+		a.printf("\nThey differ from the start, in %s:", present.Plural(len(d.Changes), "message"))
+	default:
 		a.printf("\nThey share their first %s, then differ in %d:", shared, len(d.Changes))
 	}
 	line := func(style, sign string, m *session.Message) {

@@ -101,7 +101,7 @@ func (a *app) printTrash(trash *skein.TrashList) {
 
 func (a *app) restoreCommand() *cobra.Command {
 	var all bool
-	cmd := a.takesID(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "restore ID|--all",
 		Short: "Give a deleted or erased session back to its agent",
 		Long: `Give a session back to its agent, from the trash or, if the agent erased it, from
@@ -120,14 +120,13 @@ With --all, give back every session that was archived or erased. The trash stays
 				return either(s.Gone, "is a kept copy again; restore it once more to give it to its agent", "is restored: "+s.Title)
 			})
 		}),
-	})
+	}
 	cmd.Flags().BoolVar(&all, "all", false, "every session that only its kept copy has")
-	takesOne := cmd.Args
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if !all {
-			return takesOne(cmd, args)
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if !all && len(args) != 1 {
+			return usageError("restore takes one session id, or --all", "Find one with skein trash, or with: skein list is:gone")
 		}
-		if len(args) > 0 {
+		if all && len(args) > 0 {
 			return usageError("restore takes either an id or --all", "See: skein restore --help")
 		}
 		return nil
