@@ -120,9 +120,14 @@ func (r *Runner) resumeCommand(a *registry.Agent, target agent.Target, o agent.R
 	if strings.HasPrefix(target.ID, "-") {
 		return agent.Command{}, errFlagID()
 	}
+	own, err := adapterResume(a, target, o)
 	if args := a.Config.ResumeArgs; args != nil {
-		return configuredCommand(a, args, target, o, "")
+		return configuredCommand(a, own, args, target, o, "")
 	}
+	return own, err
+}
+
+func adapterResume(a *registry.Agent, target agent.Target, o agent.ResumeOptions) (agent.Command, error) {
 	resumer, ok := a.Adapter.(agent.Resumer)
 	if !ok {
 		return agent.Command{}, &agent.Unsupported{Reason: a.Title + " cannot resume a session", Suggestion: handoffHint}

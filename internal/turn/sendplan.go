@@ -181,8 +181,9 @@ func (r *Runner) adapterPlan(a *registry.Agent, request agent.SendRequest) (plan
 	if target == nil || a.Config.SendArgs == nil {
 		return plan, err
 	}
+	own := plan.Command
 	plan = agent.SendPlan{ID: target.ID, AlwaysApproves: plan.AlwaysApproves}
 	o := agent.ResumeOptions{AutoApprove: request.AutoApprove, Fork: request.Fork, Cwd: request.Cwd}
-	plan.Command, err = configuredCommand(a, a.Config.SendArgs, *target, o, request.Prompt)
+	plan.Command, err = configuredCommand(a, own, a.Config.SendArgs, *target, o, request.Prompt)
 	return plan, err
 }

@@ -108,12 +108,15 @@ func projectNow(v *source.View, row *catalog.Row) string {
 
 // configuredCommand fills the placeholders of configured arguments. A value stays one
 // argument, whatever it holds. A prompt that has no placeholder goes to stdin.
-func configuredCommand(a *registry.Agent, args []string, t agent.Target, o agent.ResumeOptions, prompt string) (agent.Command, error) {
+// The variables of the adapter's own command stay, since they select the session's profile.
+func configuredCommand(
+	a *registry.Agent, own agent.Command, args []string, t agent.Target, o agent.ResumeOptions, prompt string,
+) (agent.Command, error) {
 	if o.Fork {
 		reason := a.Name + " has arguments of its own in config.toml, which cannot fork"
 		return agent.Command{}, &agent.Unsupported{Reason: reason, Suggestion: "Continue it without --fork."}
 	}
-	command := agent.Command{Stdin: prompt}
+	command := agent.Command{Stdin: prompt, Env: own.Env}
 	replacer := strings.NewReplacer("{id}", t.ID, "{path}", t.Ref.Path, "{cwd}", o.Cwd, "{prompt}", prompt)
 	for _, arg := range args {
 		command.Args = append(command.Args, replacer.Replace(arg))
