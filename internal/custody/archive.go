@@ -63,7 +63,7 @@ func (o ArchiveRequest) check() error {
 	case o.OlderThan < time.Hour:
 		return fault.New(fault.InvalidArgument, "archive needs ids, or an age of at least an hour", "Give one such as 90d, 6mo or 1y.")
 	}
-	return refuseMistyped(o.Selection.Query)
+	return source.RefuseMistyped(o.Selection.Query)
 }
 
 // archiving is a plan in the making.

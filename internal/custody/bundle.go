@@ -114,7 +114,7 @@ func (o BundleRequest) check() error {
 	if named := len(o.IDs) > 0; named == (o.All || chooses) || o.All && chooses {
 		return fault.New(fault.InvalidArgument, "bundle takes either ids, a query, or all sessions", "See: skein bundle --help")
 	}
-	return refuseMistyped(o.Selection.Query)
+	return source.RefuseMistyped(o.Selection.Query)
 }
 
 // choose returns the sessions, each after those that it cannot be opened without, and the erased ones that count with them.

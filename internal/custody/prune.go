@@ -34,7 +34,7 @@ func (k *Keeper) PlanPrune(ctx context.Context, o PruneRequest) (*Plan, error) {
 		return nil, fault.New(fault.InvalidArgument, "prune needs an age of at least an hour",
 			"Give one such as 90d, 6mo or 1y.")
 	}
-	if err := refuseMistyped(o.Selection.Query); err != nil {
+	if err := source.RefuseMistyped(o.Selection.Query); err != nil {
 		return nil, err
 	}
 	trash, _ := k.vault.Trash() // an entry that cannot be read cannot be finished either
@@ -68,15 +68,6 @@ func (k *Keeper) PlanPrune(ctx context.Context, o PruneRequest) (*Plan, error) {
 		}
 	}
 	return plan, ctx.Err()
-}
-
-// refuseMistyped guards a query that chooses what to change. As text, -is:stared would
-// exclude nothing; and a bare dir:, from an unset variable, would narrow nothing.
-func refuseMistyped(text string) error {
-	if part := query.Mistyped(text); part != "" {
-		return fault.New(fault.InvalidArgument, `"`+part+`" is not a filter`, "Correct it, or put it in double quotes to find it as text.")
-	}
-	return nil
 }
 
 // interrupted returns the deletes that got so far that no query finds their sessions.

@@ -38,6 +38,9 @@ type Pushed struct {
 
 // Push sends the hub what it lacks of this machine's sessions.
 func (h *Hub) Push(ctx context.Context, freshness source.Freshness, r PushRequest) (*Pushed, error) {
+	if err := source.RefuseMistyped(r.Selection.Query); err != nil {
+		return nil, err
+	}
 	db, err := h.open()
 	if err != nil {
 		return nil, err

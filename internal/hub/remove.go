@@ -25,6 +25,9 @@ func (h *Hub) Remove(ctx context.Context, o RemoveOptions) (removed []session.Se
 	if len(o.IDs) == 0 && strings.TrimSpace(o.Query) == "" && o.Machine == "" {
 		return nil, meta, fault.Invalid("name the sessions to remove, a query or a machine")
 	}
+	if err := source.RefuseMistyped(o.Query); err != nil {
+		return nil, meta, err
+	}
 	db, err := h.open()
 	if err != nil {
 		return nil, meta, err

@@ -107,6 +107,15 @@ func (v *View) warnOfMistyped(s Selection) {
 	}
 }
 
+// RefuseMistyped guards a query that chooses what to change or send. As text, -is:stared would
+// exclude nothing; and a bare dir:, from an unset variable, would narrow nothing.
+func RefuseMistyped(text string) error {
+	if part := query.Mistyped(text); part != "" {
+		return fault.New(fault.InvalidArgument, `"`+part+`" is not a filter`, "Correct it, or put it in double quotes to find it as text.")
+	}
+	return nil
+}
+
 func (v *View) matching(request search.Request) ([]*catalog.Row, error) {
 	found, err := v.engine.Search(v.Records, request)
 	if err != nil {
