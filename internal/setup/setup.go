@@ -14,6 +14,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents"
 	"github.com/skein-cli/skein/internal/base/fault"
+	"github.com/skein-cli/skein/internal/base/process"
 	"github.com/skein-cli/skein/internal/base/tmux"
 	"github.com/skein-cli/skein/internal/datafolder/jobs"
 	"github.com/skein-cli/skein/internal/datafolder/vault"
@@ -138,17 +139,12 @@ func (s *Setup) TempPath(purpose string) string {
 
 // LookPath finds a program on the client's own PATH, never in a relative folder. It returns "" if there is none.
 func (s *Setup) LookPath(name string) string {
-	candidates := []string{s.Env.Abs(name)}
 	if !strings.ContainsAny(name, `/\`) {
-		candidates = nil
-		for _, dir := range filepath.SplitList(s.Env.Vars["PATH"]) {
-			candidates = append(candidates, filepath.Join(dir, name))
-		}
+		return process.LookPath(s.Env.Vars["PATH"], name)
 	}
-	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(candidate) {
-			return path
-		}
+	path := s.Env.Abs(name)
+	if program, err := exec.LookPath(path); err == nil && filepath.IsAbs(path) {
+		return program
 	}
 	return ""
 }

@@ -10,13 +10,13 @@ import (
 	"net/http"
 	"net/url"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/jsonv"
+	"github.com/skein-cli/skein/internal/base/process"
 )
 
 const (
@@ -122,23 +122,20 @@ func (a api) once(ctx context.Context, path string) (body []byte, status int, re
 
 // remoteTable asks the jules program, which has a login of its own and can hang silently.
 func (a adapter) remoteTable(ctx context.Context) (string, error) {
+	program := process.LookPath(cmp.Or(a.env.Vars["PATH"], a.env.Vars["Path"]), "jules")
+	if program == "" {
+		return "", errors.New("listing Jules remotely needs JULES_API_KEY, or the jules program on PATH")
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	for _, dir := range filepath.SplitList(cmp.Or(a.env.Vars["PATH"], a.env.Vars["Path"])) {
-		program, err := exec.LookPath(filepath.Join(dir, "jules"))
-		if err != nil || !filepath.IsAbs(dir) {
-			continue
-		}
-		cmd := exec.CommandContext(ctx, program, "remote", "list", "--session")
-		cmd.WaitDelay = time.Second
-		for name, value := range a.env.Vars {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
-		table, err := cmd.Output()
-		if err != nil {
-			return "", fmt.Errorf("jules remote list --session: %w (is it logged in?)", cmp.Or(ctx.Err(), err))
-		}
-		return string(table), nil
+	cmd := exec.CommandContext(ctx, program, "remote", "list", "--session")
+	cmd.WaitDelay = time.Second
+	for name, value := range a.env.Vars {
+		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	return "", errors.New("listing Jules remotely needs JULES_API_KEY, or the jules program on PATH")
+	table, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("jules remote list --session: %w (is it logged in?)", cmp.Or(ctx.Err(), err))
+	}
+	return string(table), nil
 }

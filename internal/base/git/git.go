@@ -17,6 +17,7 @@ import (
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/fault"
+	"github.com/skein-cli/skein/internal/base/process"
 )
 
 // Repository is one working tree.
@@ -49,20 +50,17 @@ func Top(dir string) string {
 
 // Open returns the working tree at top. Its commands end with ctx.
 func Open(ctx context.Context, env agent.Env, top string) (*Repository, error) {
-	r := &Repository{Top: top, ctx: ctx}
+	r := &Repository{Top: top, ctx: ctx, program: process.LookPath(env.Vars["PATH"], "git")}
+	if r.program == "" {
+		return nil, fault.New(fault.ProgramMissing, `the program "git" is not on PATH`, "Install it: skein needs it for the history of "+top+".")
+	}
 	r.environ = []string{"LC_ALL=C", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_OPTIONAL_LOCKS=0"}
 	for _, name := range passed {
 		if value, ok := env.Vars[name]; ok {
 			r.environ = append(r.environ, name+"="+value)
 		}
 	}
-	for _, dir := range filepath.SplitList(env.Vars["PATH"]) {
-		if program, err := exec.LookPath(filepath.Join(dir, "git")); err == nil && filepath.IsAbs(dir) {
-			r.program = program
-			return r, nil
-		}
-	}
-	return nil, fault.New(fault.ProgramMissing, `the program "git" is not on PATH`, "Install it: skein needs it for the history of "+top+".")
+	return r, nil
 }
 
 // At returns another working tree.

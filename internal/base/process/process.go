@@ -1,4 +1,4 @@
-// Package process tells what the system knows of another process. What it does not know is the zero value.
+// Package process finds programs, and tells what the system knows of another process. What it does not know is the zero value.
 package process
 
 import (
