@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -130,7 +131,7 @@ func TestALinkAndAModeStay(t *testing.T) {
 	}
 }
 
-// FuzzJSON holds that adding and removing leave a document with the same meaning.
+// FuzzJSON holds that adding drops no byte, and that removing leaves a document with the same meaning and comments.
 func FuzzJSON(f *testing.F) {
 	for _, text := range documents {
 		f.Add([]byte(text), true)
@@ -147,14 +148,50 @@ func FuzzJSON(f *testing.F) {
 		if presence, err := (jsonFile{}).look(added, e); err != nil || presence != Same {
 			t.Fatalf("%q: %v, %v", added, presence, err)
 		}
+		if !isWithin(text, added) {
+			t.Errorf("%q lost a part in %q", text, added)
+		}
 		removed, err := jsonFile{}.remove(added, e, made)
 		check(t, err)
 		after, err := parse(removed)
 		check(t, err)
 		before.Minimize()
 		after.Minimize()
-		if before.String() != after.String() {
+		if before.String() != after.String() || !isWithin(bytes.Join(bytes.Fields(text), nil), removed) {
 			t.Errorf("%q became %q", text, removed)
+		}
+	})
+}
+
+// isWithin reports whether whole has all bytes of part, in their order.
+func isWithin(part, whole []byte) bool {
+	for _, b := range whole {
+		part = bytes.TrimPrefix(part, []byte{b})
+	}
+	return len(part) == 0
+}
+
+// FuzzTOML holds that what can be added can be removed, which gives back every byte.
+func FuzzTOML(f *testing.F) {
+	for _, text := range []string{
+		"", "a = 1", "a = nan\n\n", "[servers.x]\r\nb = '''\r\n[t]'''\r\n", "[servers]\n# none", "a = 1\r\nb = 2\n", "\n",
+		"[[servers.x]]\nd = 2026-03-02T12:00:00+01:00\n", "notes = '''\n[servers.skein]\ncommand = 1\n'''\n",
+	} {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if presence, err := (tomlFile{}).look(text, server); err != nil || presence != Free {
+			return
+		}
+		added, _, err := tomlFile{}.add(text, server)
+		if err != nil {
+			return
+		}
+		if presence, err := (tomlFile{}).look(added, server); err != nil || presence != Same {
+			t.Fatalf("%q: %v, %v", added, presence, err)
+		}
+		if removed, err := (tomlFile{}).remove(added, server, 0); err != nil || !bytes.Equal(removed, text) {
+			t.Errorf("%q became %q: %v", text, removed, err)
 		}
 	})
 }

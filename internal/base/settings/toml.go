@@ -50,12 +50,14 @@ func (tomlFile) show(e Edit) string {
 // add ends the file as it was ended, so that remove can give it back whole.
 func (f tomlFile) add(text []byte, e Edit) ([]byte, int, error) {
 	table := f.show(e)
+	end := lineEnd(text)
 	if bytes.HasSuffix(text, []byte("\n")) {
 		table = "\n" + table
+		end = lineEnd(text[max(0, len(text)-2):]) // a file can have both kinds
 	} else if len(text) > 0 {
 		table = "\n\n" + strings.TrimSuffix(table, "\n")
 	}
-	added := slices.Concat(text, []byte(strings.ReplaceAll(table, "\n", lineEnd(text))))
+	added := slices.Concat(text, []byte(strings.ReplaceAll(table, "\n", end)))
 	if _, err := decodeTOML(added); err != nil {
 		return nil, 0, fmt.Errorf("%s is written in a way that takes no further table", e.Keys[0])
 	}
@@ -65,21 +67,19 @@ func (f tomlFile) add(text []byte, e Edit) ([]byte, int, error) {
 func (f tomlFile) remove(text []byte, e Edit, _ int) ([]byte, error) {
 	// The header and its lines of values, with the line end before them and a blank line.
 	table := regexp.MustCompile(`(\A|(\r?\n){1,2})\[` + regexp.QuoteMeta(strings.Join(e.Keys, ".")) + `\](\r?\n\w+ *=[^\r\n]*)*`)
-	errRewritten := errors.New("the table was rewritten in a way that skein cannot take out")
-	span := table.FindIndex(text)
-	if span == nil {
-		return nil, errRewritten
-	}
-	rest := slices.Concat(text[:span[0]], text[span[1]:])
-	if span[0] == 0 {
-		rest = bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte("\r")), []byte("\n"))
-	}
 	before, _ := decodeTOML(text) // look has parsed it
-	after, err := decodeTOML(rest)
-	if err != nil || fmt.Sprint(without(before, e.Keys)) != fmt.Sprint(without(after, nil)) {
-		return nil, errRewritten
+	wanted := fmt.Sprint(without(before, e.Keys))
+	// A string of several lines can look like the table.
+	for _, span := range slices.Backward(table.FindAllIndex(text, -1)) {
+		rest := slices.Concat(text[:span[0]], text[span[1]:])
+		if text[span[0]] == '[' {
+			rest = bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte("\r")), []byte("\n"))
+		}
+		if after, err := decodeTOML(rest); err == nil && fmt.Sprint(without(after, nil)) == wanted {
+			return rest, nil
+		}
 	}
-	return rest, nil
+	return nil, errors.New("the table was rewritten in a way that skein cannot take out")
 }
 
 // without leaves out the value at some keys, and every table that is empty.
