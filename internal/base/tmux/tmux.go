@@ -4,6 +4,7 @@ package tmux
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,8 +20,8 @@ import (
 // patience bounds the wait for a server that has hung.
 const patience = time.Second
 
-// format has the title last, since it can hold anything but a line end.
-const format = "#{pane_id}\t#{pane_pid}\t#{session_name}:#{window_index}\t#{pane_current_path}\t#{pane_title}"
+// fields are what is asked of each pane.
+var fields = []string{"#{pane_id}", "#{pane_pid}", "#{session_name}:#{window_index}", "#{pane_current_path}", "#{pane_title}"}
 
 // Pane is one pane of a server.
 type Pane struct {
@@ -89,19 +90,21 @@ func (c Client) Panes(ctx context.Context) (panes Panes) {
 func (c Client) panesOf(ctx context.Context, socket string) (panes Panes) {
 	ctx, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	// Without -u, tmux replaces tabs and all that is not ASCII.
+	// A folder's name can hold any fixed separator, even a line end.
+	separator := rand.Text()
+	format := separator + strings.Join(fields, separator)
+	// Without -u, tmux replaces all that is not ASCII.
 	cmd := exec.CommandContext(ctx, c.Program, "-u", "-S", socket, "list-panes", "-a", "-F", format)
 	cmd.Env = []string{"LC_CTYPE=" + cmp.Or(c.Vars["LC_ALL"], c.Vars["LC_CTYPE"], c.Vars["LANG"])}
 	cmd.WaitDelay = patience  // the server is handed the output's pipe
 	output, _ := cmd.Output() // a socket outlives its server
-	for line := range strings.Lines(string(output)) {
-		f := strings.SplitN(strings.TrimSuffix(line, "\n"), "\t", 5)
+	for f := range slices.Chunk(strings.Split(string(output), separator)[1:], len(fields)) {
 		// A window that several sessions share is listed for each.
-		if len(f) < 5 || slices.ContainsFunc(panes, func(p Pane) bool { return p.ID == f[0] }) {
+		if len(f) < len(fields) || slices.ContainsFunc(panes, func(p Pane) bool { return p.ID == f[0] }) {
 			continue
 		}
 		pid, _ := strconv.Atoi(f[1])
-		panes = append(panes, Pane{Socket: socket, ID: f[0], PID: pid, Window: f[2], Dir: f[3], Title: f[4]})
+		panes = append(panes, Pane{Socket: socket, ID: f[0], PID: pid, Window: f[2], Dir: f[3], Title: strings.TrimSuffix(f[4], "\n")})
 	}
 	return panes
 }
