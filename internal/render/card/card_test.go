@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/skein-cli/skein/internal/base/shell"
 	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/session"
 )
@@ -142,6 +143,41 @@ func FuzzASummaryIsOneSafeLine(f *testing.F) {
 		for _, c := range []Card{call(text, true), call(text, false), result(text, true)} {
 			if present.Safe(c.Summary) != c.Summary || strings.Contains(c.Summary, "\n") {
 				t.Errorf("got %q", c.Summary)
+			}
+		}
+	})
+}
+
+// FuzzDeeds gives one text as a command, as a program and as a patch.
+func FuzzDeeds(f *testing.F) {
+	for _, text := range []string{
+		"cd a && cat > f <<E\nx\nE\nmv f g; sed -i s/a/b/ g; git commit -m x", "run({cmd: `rm a`, workdir: \"b\"})",
+		"apply_patch <<'E'\n*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@ f\n-x\n+y\n*** End Patch\nE",
+		"git apply <<E\n--- a/f\n+++ b/$f\n@@ -1 +1 @@\n-x\n+y\nE", "<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE",
+	} {
+		f.Add(text, "bash: f: Permission denied\n[main abcdef0] x")
+	}
+	f.Fuzz(func(t *testing.T, text, output string) {
+		for _, arguments := range []any{map[string]string{"command": text, "workdir": "src"}, text, map[string]string{"patch": text}} {
+			input, _ := json.Marshal(arguments)
+			asked := session.Message{Kind: session.KindToolCall, Tool: &session.Tool{Name: "Bash", Input: input, Writes: true}}
+			answer := session.Message{Kind: session.KindToolResult, Text: output, Tool: &session.Tool{IsError: len(output)%2 == 1}}
+			deeds := Deeds(asked, session.Message{})
+			for _, file := range Scripted(asked) {
+				if strings.Contains(file, shell.Unknown) || !slices.ContainsFunc(deeds, func(d Deed) bool { return d.concerns(file) }) {
+					t.Errorf("%s is said to change %q", input, file)
+				}
+			}
+			if again := Scripted(WithScripted(asked)); again != nil {
+				t.Errorf("%s lists %q twice", input, again)
+			}
+			if done := Deeds(asked, answer); len(done) > len(deeds) {
+				t.Errorf("%s did more than it asked: %+v", input, done)
+			}
+			for _, c := range Commits(asked, answer) {
+				if !strings.Contains(output, c.Hash) || strings.Contains(c.Subject, "\n") {
+					t.Errorf("%s made %+v", input, c)
+				}
 			}
 		}
 	})

@@ -99,7 +99,8 @@ func (s script) deeds() (deeds []Deed) {
 			}
 		}
 	}
-	return deeds
+	// A patch can take a name from a variable, and then only running the script would tell the file.
+	return slices.DeleteFunc(deeds, func(d Deed) bool { return strings.Contains(d.File+d.MovedTo, shell.Unknown) })
 }
 
 // within names a deed's files from outside the directory in which it was done.
