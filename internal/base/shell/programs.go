@@ -117,7 +117,7 @@ func (r *reader) printf(arguments []string) string {
 	var printed strings.Builder
 	for values := arguments[1:]; ; {
 		text, used, err := expand.Format(r.config(), arguments[0], values)
-		if err != nil || printed.Len() > maxPrinted {
+		if err != nil || printed.Len() > maxPrinted || !r.affords(len(text)) {
 			return Unknown
 		}
 		printed.WriteString(text)
@@ -175,7 +175,7 @@ func (r *reader) transfer(o options, kind Kind) {
 }
 
 func (r *reader) patch(text string) {
-	if r.dir != Unknown && text != Unknown {
+	if r.dir != Unknown && text != Unknown && r.affords(len(text)) {
 		r.effects.Patches = append(r.effects.Patches, Patch{r.dir, text})
 	}
 }

@@ -54,13 +54,16 @@ const Unknown = "\x00"
 // maxNesting bounds the scripts within scripts that are read.
 const maxNesting = 3
 
-// Read returns no effects for a script that does not parse.
+// Read returns no effects for a script that does not parse, or that unfolds to far more than its size.
 func Read(script string) Effects {
 	if !MayAct(script) {
 		return Effects{}
 	}
-	r := reader{effects: &Effects{}, variables: map[string]string{}}
+	r := reader{effects: &Effects{}, variables: map[string]string{}, allowance: new(freeWork + workPerByte*len(script))}
 	r.script(script)
+	if *r.allowance < 0 {
+		return Effects{}
+	}
 	return *r.effects
 }
 
@@ -79,10 +82,18 @@ type reader struct {
 	variables map[string]string
 	dir       string
 	depth     int
+	// allowance is the work that is left for the whole script, in bytes.
+	allowance *int
 	// guarded is set where an earlier command's failure would skip this one, and followed where more comes after it.
 	guarded, followed bool
 	// optional is set where the script can succeed without running this command.
 	optional bool
+}
+
+// affords takes work from the allowance, and reports whether it was there.
+func (r *reader) affords(work int) bool {
+	*r.allowance -= work
+	return *r.allowance >= 0
 }
 
 func (r *reader) script(text string) {
@@ -93,18 +104,22 @@ func (r *reader) script(text string) {
 }
 
 // statements returns what they print.
-func (r *reader) statements(list []*syntax.Stmt) (printed string) {
+func (r *reader) statements(list []*syntax.Stmt) string {
+	var printed strings.Builder
 	followed := r.followed
 	for i, s := range list {
 		r.followed = followed || i < len(list)-1
-		printed = bounded(printed + r.statement(s, Unknown))
+		printed.WriteString(r.statement(s, Unknown))
 	}
 	r.followed = followed
-	return printed
+	return bounded(printed.String())
 }
 
 // statement returns what it prints, given what is piped to it.
 func (r *reader) statement(s *syntax.Stmt, input string) (printed string) {
+	if !r.affords(statementWork) {
+		return Unknown
+	}
 	for _, redirect := range s.Redirs {
 		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
@@ -172,6 +187,9 @@ func (r *reader) pair(c *syntax.BinaryCmd, input string) (printed string) {
 		left, right := *r, *r
 		return right.statement(c.Y, left.statement(c.X, input))
 	}
+	if !r.affords(links(c)) { // prepares and asks go through them all
+		return Unknown
+	}
 	guarded, followed := r.guarded, r.followed
 	r.followed = true
 	printed = r.statement(c.X, input)
@@ -187,6 +205,14 @@ func (r *reader) pair(c *syntax.BinaryCmd, input string) (printed string) {
 	r.guarded = guarded
 	r.optional = optional
 	return bounded(printed)
+}
+
+// links counts the operators of a chain of commands.
+func links(c *syntax.BinaryCmd) (count int) {
+	for ; c != nil; count++ {
+		c, _ = c.X.Cmd.(*syntax.BinaryCmd)
+	}
+	return count
 }
 
 // prepares reports whether a statement is of the sort that hardly ever fails.
@@ -248,7 +274,7 @@ func (r *reader) loop(c *syntax.ForClause) {
 
 // resolve returns a path from where the script started, or "" if it is not plainly that of one file.
 func (r *reader) resolve(file string) string {
-	if file == "" || file == "-" {
+	if file == "" || file == "-" || !r.affords(len(r.dir)) {
 		return ""
 	}
 	if !strings.HasPrefix(file, "/") && !strings.HasPrefix(file, "~") && strings.Index(file, ":") != 1 {
@@ -266,7 +292,7 @@ func (r *reader) resolve(file string) string {
 func (r *reader) write(w Write) {
 	w.File = r.resolve(w.File)
 	w.From = r.resolve(w.From)
-	if w.File == "" || w.File == "." {
+	if w.File == "" || w.File == "." || !r.affords(len(w.Text)) {
 		return
 	}
 	// A condition mostly asks whether the text is there already, and then somebody else wrote it.

@@ -106,15 +106,31 @@ func TestCommits(t *testing.T) {
 	}
 }
 
+func TestALongScriptIsRead(t *testing.T) {
+	text := strings.Repeat("a line of a long file\n", 1<<19)
+	got := Read(strings.Repeat("echo a line >> log\n", 5000) + strings.Repeat("cd . && ", 500) + "cat > f <<'E'\n" + text + "E").Writes
+	if len(got) != 5001 || got[5000].Text != text {
+		t.Errorf("got %d writes", len(got))
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("a=1; cd b && cat > f <<E\n$a $(echo c)\nE\nfor i in 1 2; do printf '%s' $i | tee -a g; done")
 	f.Add("sed -i -e 's/a/b/' f; git -C d commit -m x; bash -c 'mv a b'")
 	f.Add("a=xx\n" + strings.Repeat("a=$a$a\n", 80) + "echo $a > f")
+	f.Add(strings.Repeat("printf %999999s a > f\n", 40))
+	f.Add("printf %999999s a | tee" + strings.Repeat(" f", 40))
+	f.Add("a=$(printf %4000s a); " + strings.Repeat("cd $a; rm f; ", 200))
 	f.Fuzz(func(t *testing.T, script string) {
+		size := 0
 		for _, w := range Read(script).Writes {
 			if w.File == "" || strings.Contains(w.File, Unknown) {
 				t.Errorf("%q writes %q", script, w.File)
 			}
+			size += len(w.File) + len(w.Text)
+		}
+		if size > 20<<20+20*len(script) {
+			t.Errorf("%q unfolds to %d bytes", script, size)
 		}
 	})
 }

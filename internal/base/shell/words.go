@@ -12,6 +12,9 @@ import (
 const (
 	maxVariable = 4 << 10
 	maxPrinted  = 8 << 20
+	// A script may make freeWork of text, and workPerByte times its own size. Each statement counts as statementWork.
+	freeWork, workPerByte = 16 << 20, 16
+	statementWork         = 64
 )
 
 func bounded(printed string) string {
@@ -25,7 +28,7 @@ func bounded(printed string) string {
 func (r *reader) config() *expand.Config {
 	return &expand.Config{
 		Env: expand.FuncEnviron(func(name string) string {
-			if value, ok := r.variables[name]; ok {
+			if value, ok := r.variables[name]; ok && r.affords(len(value)) {
 				return value
 			}
 			if name == "HOME" {
@@ -68,11 +71,11 @@ func (r *reader) expanded(w *syntax.Word, how func(*expand.Config, *syntax.Word)
 	if w == nil {
 		return ""
 	}
-	if !isPlain(w.Parts) {
+	if !isPlain(w.Parts) || !r.affords(1) {
 		return Unknown
 	}
 	text, err := how(r.config(), w)
-	if err != nil {
+	if err != nil || !r.affords(len(text)) {
 		return Unknown
 	}
 	return strings.ReplaceAll(text, unknownOutput, Unknown)
