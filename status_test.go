@@ -1,9 +1,11 @@
 package skein_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +13,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/skein-cli/skein"
+	"github.com/skein-cli/skein/internal/datafolder/signs"
 	"github.com/skein-cli/skein/internal/dev/testhome"
+	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/session"
 )
 
@@ -234,4 +238,38 @@ func TestAHandoffTellsAnInterruptFromAClosedSession(t *testing.T) {
 			t.Errorf("%s: %s", id, note)
 		}
 	}
+}
+
+// FuzzAgentInput holds that whatever a hook or a status line is told can be remembered and shown.
+func FuzzAgentInput(f *testing.F) {
+	const line = `{"session_id":"s","model":{"id":"m"},"cost":{"total_cost_usd":%[1]s},` +
+		`"context_window":{"used_percentage":%[1]s,"context_window_size":%[2]s},` +
+		`"rate_limits":{"five_hour":{"used_percentage":%[1]s,"resets_at":%[2]s}}}`
+	for _, numbers := range [][2]string{{"12.5", "1900000000"}, {"1e999", "1900000000"}, {"-1", "-5"}, {"1e300", "9e18"}, {"5", "4e18"}} {
+		f.Add(fmt.Appendf(nil, line, numbers[0], numbers[1]))
+	}
+	f.Add([]byte(`{"hook_event_name":"PermissionRequest","session_id":"\ud800/.."}`))
+	cache := f.TempDir()
+	h := testhome.New(f)
+	h.Vars = []string{"SKEIN_CACHE_DIR=" + cache}
+	c := h.Client()
+	nonsense := regexp.MustCompile(`Inf|-\$?\d`)
+	f.Fuzz(func(t *testing.T, input []byte) {
+		testhome.Check(t, os.RemoveAll(signs.Path(cache)))
+		testhome.Check(t, c.Hook(t.Context(), "codex", input))
+		got, err := c.StatusLine(t.Context(), input)
+		if err != nil {
+			return
+		}
+		if _, err := json.Marshal(got); err != nil || len(got.Meta.Warnings) > 0 {
+			t.Errorf("%s: %v, %v", input, err, got.Meta.Warnings)
+		}
+		shown := present.Context(got.Session) + " " + present.Cost(got.Session.CostUSD, false)
+		for _, limit := range got.Limits {
+			shown += " " + present.Limit(limit)
+		}
+		if nonsense.MatchString(shown) {
+			t.Errorf("%s shows as %s", input, shown)
+		}
+	})
 }

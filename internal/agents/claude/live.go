@@ -81,22 +81,33 @@ var limitWindows = []struct {
 	length time.Duration
 }{{"five_hour", 5 * time.Hour}, {"seven_day", 7 * 24 * time.Hour}}
 
+// figure refuses a number that is no amount, or that would overflow when it is multiplied by another.
+func figure(v jsonv.Value) (float64, bool) {
+	const most = 1e9
+	if number := v.Float(); v.IsNumber() && number >= 0 && number <= most {
+		return number, true
+	}
+	return 0, false
+}
+
 func (adapter) ReadStatusLine(input []byte) (s session.Session, limits []session.Limit) {
 	status := jsonv.Of(input)
 	s.NativeID = status.Str("session_id")
 	s.Model = status.Get("model").Any("display_name", "id").Str()
-	if cost := status.Get("cost", "total_cost_usd"); cost.IsNumber() {
-		s.CostUSD = new(cost.Float())
+	if cost, ok := figure(status.Get("cost", "total_cost_usd")); ok {
+		s.CostUSD = &cost
 	}
-	if window := status.Get("context_window"); window.Has("used_percentage") {
-		size := cmp.Or(window.Int("context_window_size"), 100)
+	if used, ok := figure(status.Get("context_window", "used_percentage")); ok {
+		told, _ := figure(status.Get("context_window", "context_window_size"))
+		size := cmp.Or(int64(told), 100)
 		s.ContextWindow = &size
-		s.ContextTokens = new(int64(math.Round(window.Float("used_percentage") * float64(size) / 100)))
+		s.ContextTokens = new(int64(math.Round(used * float64(size) / 100)))
 	}
 	for _, window := range limitWindows {
-		if limit := status.Get("rate_limits", window.name); limit.Has("used_percentage") && limit.Has("resets_at") {
+		limit := status.Get("rate_limits", window.name)
+		if used, ok := figure(limit.Get("used_percentage")); ok && limit.Has("resets_at") {
 			limits = append(limits, session.Limit{
-				WindowMinutes: int(window.length.Minutes()), UsedPercent: limit.Float("used_percentage"), ResetsAt: kit.Time(limit.Get("resets_at")),
+				WindowMinutes: int(window.length.Minutes()), UsedPercent: used, ResetsAt: kit.Time(limit.Get("resets_at")),
 			})
 		}
 	}

@@ -96,7 +96,8 @@ func Tokens(u *session.Usage) string {
 
 // Cost returns dollars, with a ~ before an estimate.
 func Cost(usd *float64, estimated bool) string {
-	if usd == nil {
+	const most = 1e15 // its cents still fit an integer
+	if usd == nil || *usd < 0 || *usd > most {
 		return Unknown
 	}
 	cents := int64(*usd*100 + 0.5)

@@ -19,6 +19,7 @@ func TestFormats(t *testing.T) {
 		{Pad("日本", -6), "  日本"},
 		{Count(999) + " " + Count(999_600) + " " + Count(12_345), "999 1.00M 12.3k"},
 		{Cost(new(1234.567), true) + " " + Cost(new(0.0012), false) + " " + Cost(nil, false), "~$1,234.57 $0.0012 -"},
+		{Cost(new(-1.0), false) + " " + Cost(new(1e300), false), "- -"},
 		{Path("/home/developer", "/home/dev") + " " + Path("/home/dev/x", "/home/dev"), "/home/developer ~/x"},
 		{
 			shellLine(`C:\it's`, map[string]string{"A": "b"}, []string{"x", "$y"}, true),
