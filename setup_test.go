@@ -5,6 +5,7 @@ package skein_test
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -116,4 +117,31 @@ func TestSetupNeverWritesACrontabThatItCouldNotRead(t *testing.T) {
 	if _, written := filesOf(t, h)["written"]; written {
 		t.Error("it wrote one")
 	}
+}
+
+// The first skein that had a set-up made testdata/setup-1/after of before/, in /home/dev and with a stand-in for crontab.
+// People have such records: if this test fails, change the code, not the data.
+func TestReleasedSetupIsUndone(t *testing.T) {
+	const data = ".local/share/skein/"
+	h := testhome.New(t)
+	programs := testhome.New(t)
+	const crontab = "#!/bin/sh\n" + `if [ "$1" = -l ]; then /bin/cat "$HOME/crontab"; else /bin/cat >"$HOME/crontab"; fi`
+	testhome.Check(t, os.Chmod(programs.Write("crontab", crontab), 0o700))
+	h.Vars = []string{"PATH=" + programs.Dir, "SKEIN_CACHE_DIR=" + t.TempDir()}
+	for name, content := range filesUnder(t, "testdata/setup-1/after") {
+		h.Write(name, strings.ReplaceAll(content, "/home/dev", h.Dir))
+	}
+
+	undo := skein.SetupOptions{Undo: true}
+	testhome.Equal(t, "the undo", setUp(t, h, undo), "keep remove, keep remove, claude skill remove, gemini mcp remove, "+
+		"codex hook remove, codex mcp remove, claude statusline remove, claude mcp remove")
+	files := filesUnder(t, h.Dir)
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, data) })
+	testhome.Equal(t, "files after it", cmp.Diff(filesUnder(t, "testdata/setup-1/before"), files), "")
+	if _, err := os.Stat(filepath.Join(h.Dir, ".claude", "skills")); err == nil {
+		t.Error("the folders that it made are left")
+	}
+	testhome.Equal(t, "a second undo", setUp(t, h, undo), "")
+	h.Session("later").Prompt("x")
+	testhome.Equal(t, "kept after it", testhome.Found(t, h.Client(), "is:kept"), "")
 }
