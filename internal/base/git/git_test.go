@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/git"
@@ -118,3 +120,38 @@ func TestMissingGitIsNamed(t *testing.T) {
 	_, err := git.Open(t.Context(), agent.Env{Vars: map[string]string{"PATH": t.TempDir()}}, "/src/shop")
 	testhome.Equal(t, "error", err, `the program "git" is not on PATH`)
 }
+
+// FuzzNamesAndSubjects holds that no file name or subject is taken for a part of git's format.
+func FuzzNamesAndSubjects(f *testing.F) {
+	f.Add(":100644 100644 a b R1", ":000000 100644 a b A")
+	f.Add("\n\"é\xff\t*", "-- %s")
+	f.Add("## a...b", "a  b")
+	f.Fuzz(func(t *testing.T, name, subject string) {
+		isOneName := filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`) && !strings.Contains(strings.ToLower(name), "git")
+		isSubject := len(subject) < 1000 && utf8.ValidString(subject) && !strings.ContainsFunc(subject, isUnprintable)
+		if !isOneName || !isSubject {
+			t.Skip("git would not take them as they are")
+		}
+		h := testhome.New(t)
+		tree := h.Repository("shop")
+		if err := os.WriteFile(filepath.Join(tree.Dir, name), []byte("x"), 0o600); err != nil {
+			t.Skip(err)
+		}
+		head := tree.Commit(subject + ".")
+		r := open(t, h, tree.Dir)
+		files, err := r.Files(head)
+		testhome.Check(t, err)
+		commits, err := r.History(head, name)
+		testhome.Check(t, err)
+		want := git.Commit{
+			Hash: head, Subject: subject + ".", Authored: tree.Now, Committed: tree.Now,
+			Changes: []git.Change{{Path: name, From: name, After: files[name]}},
+		}
+		testhome.Equal(t, "history", commits, []git.Commit{want})
+		blobs, err := r.Blobs([]string{files[name]}, 1, 1)
+		testhome.Check(t, err)
+		testhome.Equal(t, "content", string(blobs[files[name]]), "x")
+	})
+}
+
+func isUnprintable(r rune) bool { return !unicode.IsPrint(r) }

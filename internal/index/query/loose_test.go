@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -90,4 +91,42 @@ func TestNotesNameNearMissesOfFilters(t *testing.T) {
 			t.Errorf("%s: %s, want %q", text, got, want)
 		}
 	}
+}
+
+// FuzzParseLoose holds that forgiving a query loses none of its demands, and gives the ranking only figures that it can use.
+func FuzzParseLoose(f *testing.F) {
+	for _, text := range []string{
+		"what did we do the day before yesterday night", `why didn't +cache -flaky "a b" file:x.go work 3 days ago`, "数据库 cross-browser",
+		"early last March 2nd 2026 agnet:x is:kpet commit:^abcd", "in 2026-03 on tuesday the last week", "a few years ago, this month",
+	} {
+		f.Add(text, false)
+		f.Add(text, true)
+	}
+	demands := func(q Query) string {
+		q.Terms = slices.DeleteFunc(slices.Clone(q.Terms), func(t Term) bool { return !t.Exclude && !t.Quoted && !t.plus && !t.isFile() })
+		return describe(q)
+	}
+	f.Fuzz(func(t *testing.T, text string, typing bool) {
+		q := ParseLoose(text, typing, wednesday)
+		plain := parse(split(text, true), typing)
+		if demands(q) != demands(plain) || len(q.Terms) == 0 && len(plain.Terms) > 0 {
+			t.Errorf("%q: %s became %s", text, describe(plain), describe(q))
+		}
+		for _, term := range q.Terms {
+			if term.Weight <= 0 || term.Weight > 1 || term.Optional && (term.Exclude || term.Quoted) {
+				t.Errorf("%q has the term %+v", text, term)
+			}
+		}
+		if notes := Notes(text, true); len(notes) > len(Notes(text, false)) {
+			t.Errorf("%q has more notes while it is typed: %q", text, notes)
+		}
+		if q.Loose == nil || q.Loose.When == nil {
+			return
+		}
+		for _, p := range q.Loose.When.Periods {
+			if p.From >= p.To || q.Loose.When.Fit(p.From, p.To) != 1 {
+				t.Errorf("%q names the period %v", text, p)
+			}
+		}
+	})
 }
