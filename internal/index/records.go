@@ -40,9 +40,9 @@ type Records interface {
 // Analyser knows by which terms some segments hold the words of a text. See [wire.Analyser].
 type Analyser interface {
 	Range(word string, prefix bool) (first, last string)
-	Pairs(openStart, openEnd bool, row ...string) []postings.Pair
+	Pairs(row wire.Row) []postings.Pair
+	SymbolPairs(symbols string) []postings.Pair
 	IsGlue(word string) bool
-	CanPairPrefix(prefix string) bool
 	Scan(block []byte, first, last string, visit func(term []byte, list postings.List)) error
 }
 
@@ -196,7 +196,7 @@ func (r *Reader) Blocks(first, last string, visit func(segment int64, block []by
 }
 
 // Analyser implements [Records].
-func (r *Reader) Analyser() Analyser { return postings.Analyser{Pairing: postings.Pairing} }
+func (r *Reader) Analyser() Analyser { return postings.Analyser{} }
 
 // Body implements [Records].
 func (r *Reader) Body(id int64) (data []byte, err error) {

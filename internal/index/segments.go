@@ -38,9 +38,9 @@ func (d *DB) IndexTextAtHand(ctx context.Context, part Part, atHand AtHand, prog
 	}
 	batches := batch(docs)
 	return d.UpdateAll(ctx, len(batches), func() Preparer {
-		builder := postings.Builder{Pairing: postings.Pairing}
+		builder := postings.NewBuilder()
 		return func(ctx context.Context, n int) (func(*Tx) error, error) {
-			blocks, err := d.build(ctx, &builder, batches[n], atHand)
+			blocks, err := d.build(ctx, builder, batches[n], atHand)
 			return func(t *Tx) error { return t.PutSegment(part, batches[n], blocks) }, err
 		}
 	}, progress)
@@ -122,7 +122,7 @@ func (l *handLoader) load(v Records, body int64) (_ []session.Message, err error
 // Compact keeps the number of segments low by indexing the live text of small
 // and mostly dead ones again. With thorough, no term of a dead document remains.
 func (d *DB) Compact(ctx context.Context, thorough bool) error {
-	builder := postings.Builder{Pairing: postings.Pairing}
+	builder := postings.NewBuilder()
 	for {
 		s, err := d.Snapshot(ctx)
 		if err != nil {
@@ -132,7 +132,7 @@ func (d *DB) Compact(ctx context.Context, thorough bool) error {
 		if len(stale) == 0 {
 			return nil
 		}
-		blocks, err := d.build(ctx, &builder, docs, nil)
+		blocks, err := d.build(ctx, builder, docs, nil)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,7 @@ import "github.com/skein-cli/skein/session"
 
 // Analyser looks words up in the segments that a [Builder] makes. The two go together:
 // a hub's terms stay as they were pushed, so its queries must be analysed as they were then.
-type Analyser struct{ Pairing }
+type Analyser struct{}
 
 // Searchable calls visit with each text by which a message can be found.
 func Searchable(m *session.Message, visit func(Field, string)) {

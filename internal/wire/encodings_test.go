@@ -94,7 +94,7 @@ func encodings(t *testing.T) map[string]string {
 
 	var a wire.Analyser
 	for i, row := range [][]string{{"cart", "twice"}, {"id", "field"}, {"testing", "of", "test"}, {"x1", "cart"}, {"数", "据"}} {
-		text(fmt.Sprint("pairs-", i), a.Pairs(false, false, row...), a.Pairs(true, true, row...))
+		text(fmt.Sprint("pairs-", i), a.Pairs(wire.Row{Words: row}), a.Pairs(wire.Row{Words: row, IsOpenStart: true, IsOpenEnd: true}))
 	}
 	for i, word := range []string{"z", "ze", "zeb", strings.Repeat("long", 13)} {
 		whole, _ := a.Range(word, false)

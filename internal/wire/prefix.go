@@ -45,7 +45,7 @@ func (b *Builder) writePrefixes(w *blockWriter, size int, terms iter.Seq2[term, 
 		if int(t.size) < size {
 			continue
 		}
-		if start := b.bytes(t)[:size]; string(start) != prefix {
+		if start := t.bytes(b.text)[:size]; string(start) != prefix {
 			flush()
 			prefix = string(start)
 		}

@@ -53,6 +53,9 @@ func runeClass(r rune) class {
 	return separator
 }
 
+// IsSeparator reports whether a character is part of no word.
+func IsSeparator(r rune) bool { return runeClass(r) == separator }
+
 func isVariation(r rune) bool { return r >= 0xfe00 && r <= 0xfe0f }
 
 // NextWord returns the first word at or after i; start is len(text) if there is none.

@@ -2,8 +2,7 @@
 // and never changes. It is a sorted run of blocks, each holding some terms and, per field, the
 // documents that have them.
 //
-// Its segments differ from a hub's, which are frozen, only in their pairs. Other terms or another
-// encoding go here, as a Builder and an Analyser of this package's own.
+// Its segments differ from a hub's, which are frozen, only in their pairs.
 package postings
 
 import "github.com/skein-cli/skein/internal/wire"
@@ -11,8 +10,6 @@ import "github.com/skein-cli/skein/internal/wire"
 type (
 	// Builder makes segments.
 	Builder = wire.Builder
-	// Analyser looks words up in the segments of a Builder.
-	Analyser = wire.Analyser
 	// Block is a sorted run of terms.
 	Block = wire.Block
 	// List is the documents that have one term in one field.
@@ -25,8 +22,11 @@ type (
 	Fields = wire.Fields
 )
 
-// Pairing is that of the local index.
-var Pairing = wire.Pairing{IsFine: true}
+// NewBuilder returns a builder of the local index's segments.
+func NewBuilder() *Builder { return &Builder{Pairer: &pairer{}} }
+
+// Analyser looks words up in those segments.
+type Analyser struct{ wire.Analyser }
 
 // The fields.
 const (

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/skein-cli/skein/internal/index/postings"
+	"github.com/skein-cli/skein/internal/wire"
 )
 
 // spelling is a word as a text has it, and the terms that it must be found by.
@@ -49,7 +50,7 @@ func lookUp(t *testing.T, blocks []postings.Block, first, last string, visit fun
 func TestLookUpsEqualAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	words := vocabulary()
-	var builder postings.Builder // one for all, since it reuses its memory
+	builder := postings.NewBuilder() // one for all, since it reuses its memory
 	for _, count := range []int{300, 1, postings.MaxDocs, 7} {
 		model := map[string][]postings.Fields{}
 		for doc := range count {
@@ -97,7 +98,7 @@ func TestLookUpsEqualAMap(t *testing.T) {
 func TestPairsMarkEveryNeighbourAndFewOthers(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	words := append(vocabulary()[8:60], vocabulary()[:3]...)
-	var builder postings.Builder
+	builder := postings.NewBuilder()
 	docs := make([][]string, 200)
 	for doc := range docs {
 		for range 20 {
@@ -111,7 +112,7 @@ func TestPairsMarkEveryNeighbourAndFewOthers(t *testing.T) {
 	for doc, text := range docs {
 		at := random.IntN(len(text) - 1)
 		marks := make([]postings.Fields, len(docs))
-		for _, pair := range (postings.Analyser{}).Pairs(false, false, text[at:at+2]...) {
+		for _, pair := range (postings.Analyser{}).Pairs(wire.Row{Words: text[at : at+2]}) {
 			lookUp(t, blocks, pair.Term(), pair.Term(), func(l postings.List) { pair.Mark(marks, l) })
 		}
 		if marks[doc] == 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/skein-cli/skein/internal/index/postings"
 	"github.com/skein-cli/skein/internal/index/query"
 	"github.com/skein-cli/skein/internal/index/words"
+	"github.com/skein-cli/skein/internal/wire"
 )
 
 // recentBytes bounds the marks that are remembered for later queries.
@@ -140,7 +141,8 @@ func (r *run) lookUp() (err error) {
 		}
 		if previous != nil && (r.Query.Loose == nil || q.Follows) {
 			last := previous.Pattern.Pieces[len(previous.Pattern.Pieces)-1]
-			if t.follows, err = r.pairMarks(r.analyser.Pairs(false, false, last.Text, q.Pattern.Pieces[0].Text)); err != nil {
+			row := wire.Row{Words: []string{last.Text, q.Pattern.Pieces[0].Text}}
+			if t.follows, err = r.pairMarks(r.analyser.Pairs(row)); err != nil {
 				return err
 			}
 		}
@@ -172,33 +174,46 @@ func (r *run) mark(t *term) (err error) {
 func (r *run) patternMarks(p words.Pattern) (marks, error) {
 	all := r.everywhere()
 	for i, piece := range p.Pieces {
-		last := i == len(p.Pieces)-1
 		// Inside a phrase, such a word rules out nothing that its pairs do not.
-		if i == 0 || !r.analyser.IsGlue(piece.Text) {
-			m, err := r.pieceMarks(piece, last && p.Prefix)
-			if err != nil {
-				return nil, err
-			}
-			all.keep(m)
-		}
-		if i == 0 || last && p.Prefix && !r.analyser.CanPairPrefix(piece.Text) {
+		if i > 0 && r.analyser.IsGlue(piece.Text) {
 			continue
 		}
-		needed := [][]postings.Pair{r.analyser.Pairs(i == 1, last, p.Pieces[i-1].Text, piece.Text)}
-		if i > 1 {
-			needed = append(needed, r.analyser.Pairs(i == 2, last, p.Pieces[i-2].Text, p.Pieces[i-1].Text, piece.Text))
+		m, err := r.pieceMarks(piece, i == len(p.Pieces)-1 && p.Prefix)
+		if err != nil {
+			return nil, err
 		}
-		for _, pairs := range needed {
-			m, err := r.pairMarks(pairs)
-			if err != nil {
-				return nil, err
-			}
-			if m != nil {
-				all.keep(m)
-			}
+		all.keep(m)
+	}
+	for _, pairs := range r.neededPairs(p) {
+		m, err := r.pairMarks(pairs)
+		if err != nil {
+			return nil, err
+		}
+		if m != nil {
+			all.keep(m)
 		}
 	}
 	return all, nil
+}
+
+// neededPairs returns sets of pairs. A document with the pattern has one of each set that is not empty.
+func (r *run) neededPairs(p words.Pattern) (needed [][]postings.Pair) {
+	if len(p.Pieces) == 0 {
+		for _, pair := range r.analyser.SymbolPairs(p.Symbols) {
+			needed = append(needed, []postings.Pair{pair})
+		}
+		return needed
+	}
+	var texts []string
+	for _, piece := range p.Pieces {
+		texts = append(texts, piece.Text)
+		isLast := len(texts) == len(p.Pieces)
+		for from := max(0, len(texts)-3); from <= len(texts)-2; from++ {
+			row := wire.Row{Words: texts[from:], IsOpenStart: from == 0, IsOpenEnd: isLast, IsPrefix: isLast && p.Prefix}
+			needed = append(needed, r.analyser.Pairs(row))
+		}
+	}
+	return needed
 }
 
 func (r *run) pieceMarks(piece words.Piece, prefix bool) (marks, error) {
