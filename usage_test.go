@@ -246,3 +246,25 @@ func TestFamiliesTakeInTheirSubagentsCalls(t *testing.T) {
 	testhome.Check(t, err)
 	testhome.Equal(t, "rows", []any{len(usage.Rows), usage.Rows[0].Key, usage.Rows[0].Title, usage.Rows[0].Calls}, "[1 claude:top the task 2]")
 }
+
+func TestOfTwoCopiesTheOneThatWentOnLastInherits(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	c := h.Client()
+	one := h.Session("one").Prompt("a").Reply("b").Reply("c")
+	text, err := os.ReadFile(one.Path)
+	testhome.Check(t, err)
+	two := h.Session("two").Raw(string(text))
+	two.Last = one.Last
+	now := one.Now
+	for _, next := range []*testhome.Log{two, two, one, one, two} {
+		testhome.Found(t, c, "")
+		now = now.Add(time.Hour)
+		next.Now = now
+		next.Prompt("more").Reply("again")
+		got := outputs(t, c, skein.UsageOptions{By: skein.BySession})
+		_, err := c.Refresh(t.Context(), skein.RefreshOptions{Rebuild: true})
+		testhome.Check(t, err)
+		testhome.Equal(t, "by session", got, outputs(t, c, skein.UsageOptions{By: skein.BySession}))
+	}
+}

@@ -8,7 +8,6 @@ package index
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/wire"
@@ -192,36 +191,4 @@ func (e *Entry) readOwn(r *pack.Reader) {
 	e.Inherited = int(r.Int())
 	r.Flags(&e.Hidden, &e.Archived, &e.Damaged, &e.Gone, &e.Erased, &e.Shares, &e.Unfinished, &e.Homeless)
 	r.Flags(&e.Undated, &e.Headless, &e.HasLimits)
-}
-
-// Detail is the rest of what is known about a session, loaded when it is opened.
-type Detail struct {
-	Ref    agent.Ref
-	Header agent.Header
-	// Abandoned joins the header's spans and the messages that the adapter marked itself, in order.
-	Abandoned []agent.Span `json:",omitempty"`
-	// Prompts are the indexes of the live branch's prompts.
-	Prompts []int                `json:",omitempty"`
-	Tools   map[string]ToolCount `json:",omitempty"`
-	Unknown map[string]int       `json:",omitempty"`
-	// Visited are the directories that it has worked in besides its own.
-	Visited []string `json:",omitempty"`
-	// Warnings are the first few of WarningCount.
-	Warnings     []string `json:",omitempty"`
-	WarningCount int      `json:",omitempty"`
-}
-
-// ToolCount counts the uses of one tool.
-type ToolCount = wire.ToolCount
-
-// IsAbandoned reports whether a rewind undid the message with this index.
-func (d *Detail) IsAbandoned(index int) bool {
-	i, _ := slices.BinarySearchFunc(d.Abandoned, index, func(s agent.Span, index int) int { return s.Last - index })
-	return i < len(d.Abandoned) && d.Abandoned[i].First <= index
-}
-
-// Turn returns the number of live prompts up to and including this index.
-func (d *Detail) Turn(index int) int {
-	turn, _ := slices.BinarySearch(d.Prompts, index+1)
-	return turn
 }

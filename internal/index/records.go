@@ -252,9 +252,6 @@ func (r *Reader) document(query string, key int64, into any) error {
 	return wire.ParseDocument(data, into)
 }
 
-// Document encodes a value for [Write.Detail] or [Write.Progress].
-func Document(value any) ([]byte, error) { return wire.Document(value) }
-
 // BillPages implements [Records].
 func (r *Reader) BillPages(key int64, from int, since int64) (pages []wire.BillPage, err error) {
 	var p wire.BillPage

@@ -63,9 +63,9 @@ func TestReadsTheReleasedBytes(t *testing.T) {
 
 	tallier := wire.Tallier{}
 	for _, bill := range bills {
-		tallier.Add(bill, 1)
+		tallier.Add(bill, -1)
 	}
-	equal(t, "tallies", wire.Tallies(releasedBytes("tallies")).Tallier(), tallier)
+	equal(t, "tallies less their bills", wire.Tallies(releasedBytes("tallies")).Plus(tallier), "")
 
 	for i, want := range hubEntries() {
 		var got wire.HubEntry

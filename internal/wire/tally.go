@@ -57,13 +57,24 @@ func (t Tallies) All() iter.Seq[Tally] {
 // Tallier sums bills.
 type Tallier map[TallyKey]Amount
 
-// Tallier returns the tallies in a form that can be added to.
-func (t Tallies) Tallier() Tallier {
-	sums := Tallier{}
+// Plus returns the tallies with more added, which can also take some back.
+func (t Tallies) Plus(more Tallier) Tallies {
+	keys := slices.SortedFunc(maps.Keys(more), compareTallyKeys)
+	w := tallyWriter{Writer: make(pack.Writer, 0, len(t)+64)}
 	for tally := range t.All() {
-		sums[tally.TallyKey] = tally.Amount
+		for ; len(keys) > 0 && keys[0].Time <= tally.Time && compareTallyKeys(keys[0], tally.TallyKey) <= 0; keys = keys[1:] {
+			if keys[0] == tally.TallyKey {
+				tally.AddTimes(more[keys[0]], 1)
+			} else {
+				w.add(Tally{keys[0], more[keys[0]]})
+			}
+		}
+		w.add(tally)
 	}
-	return sums
+	for _, key := range keys {
+		w.add(Tally{key, more[key]})
+	}
+	return Tallies(w.Writer)
 }
 
 // Add counts a bill n times; -1 takes it back.
@@ -79,30 +90,29 @@ func (t Tallier) Add(b Bill, n int64) {
 	}
 	sum := t[key]
 	sum.AddTimes(b.Amount, n)
-	if sum.Calls == 0 {
-		delete(t, key)
-	} else {
-		t[key] = sum
-	}
+	t[key] = sum
 }
 
 // Encode returns the sums.
-func (t Tallier) Encode() Tallies {
-	keys := slices.SortedFunc(maps.Keys(t), compareTallyKeys)
-	var w pack.Writer
-	var last TallyKey
-	for _, key := range keys {
-		w.Flags(key.Recorded, key.Model != last.Model)
-		if key.Model != last.Model {
-			w.Str(key.Model)
-		}
-		w.Int((key.Time - last.Time) / slotMillis)
-		w.Int(key.Over)
-		amount := t[key]
-		amount.encode(&w)
-		last = key
+func (t Tallier) Encode() Tallies { return Tallies("").Plus(t) }
+
+type tallyWriter struct {
+	pack.Writer
+	last TallyKey
+}
+
+func (w *tallyWriter) add(t Tally) {
+	if t.Calls == 0 {
+		return
 	}
-	return Tallies(w)
+	w.Flags(t.Recorded, t.Model != w.last.Model)
+	if t.Model != w.last.Model {
+		w.Str(t.Model)
+	}
+	w.Int((t.Time - w.last.Time) / slotMillis)
+	w.Int(t.Over)
+	t.encode(&w.Writer)
+	w.last = t.TallyKey
 }
 
 func compareTallyKeys(a, b TallyKey) int {

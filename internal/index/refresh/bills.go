@@ -19,6 +19,8 @@ const maxSearches = 10_000
 // billBook gathers one session's bills. It holds the last two pages open, where
 // a call can still be replaced by a fuller record of itself.
 type billBook struct {
+	// tallier has the changes to the stored tallies.
+	stored  wire.Tallies
 	tallier wire.Tallier
 	open    []index.Bill
 	// openAt maps ids to their places among all bills.
@@ -67,7 +69,7 @@ func (b *billBook) reset() {
 }
 
 func (b *billBook) resume(reader *index.Reader, old *index.Entry, count int) error {
-	b.tallier = old.Tallies.Tallier()
+	b.stored = old.Tallies
 	b.changed = false
 	b.wasEmpty = count == 0
 	b.firstOpen = max(0, (count-1)/wire.PageBills-1)
@@ -90,6 +92,8 @@ func (b *billBook) resume(reader *index.Reader, old *index.Entry, count int) err
 	}
 	return nil
 }
+
+func (b *billBook) tallies() wire.Tallies { return b.stored.Plus(b.tallier) }
 
 func (b *billBook) count() int { return b.firstOpen*wire.PageBills + len(b.open) }
 

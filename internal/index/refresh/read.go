@@ -268,7 +268,7 @@ func write(t *index.Tx, out outcome, known func() map[wire.Identity]*index.Entry
 	if out.restarted || e.Shares && !out.isAppend {
 		t.AddChore(choreShared + e.Agent)
 	} else if e.Shares {
-		t.AddChore(appendedChore(e.Key, out.oldBills))
+		t.AddChore(growth{key: e.Key, oldBills: out.oldBills, oldUpdated: old.Updated}.chore())
 	}
 	if out.job.isOutline {
 		t.AddChore(index.ChoreText)

@@ -29,8 +29,8 @@ const (
 type progress struct {
 	Version int
 	Cursor  []byte
-	// Prompts are the indexes of all prompts, and Openings the messages that could title the session.
-	Prompts  []int
+	// Undone are the prompts that the detail lacks since they are abandoned, and Openings the messages that could title the session.
+	Undone   index.Indexes
 	Openings []opening
 	// Marked are the messages that the adapter gave as abandoned.
 	Marked []agent.Span
@@ -141,7 +141,7 @@ func (r *recorder) Add(m session.Message) {
 		p.Last = max(p.Last, millis)
 	}
 	if m.IsPrompt() {
-		p.Prompts = append(p.Prompts, at)
+		r.detail.Prompts = append(r.detail.Prompts, at)
 	}
 	p.offer(m, at)
 	if m.IsReply() || at == 1 { // the note of an import, or a brief
@@ -259,7 +259,7 @@ func (r *recorder) finish() (outcome, error) {
 	p.Marked = mergeSpans(p.Marked, r.Len())
 	d.Ref = j.ref
 	d.Abandoned = mergeSpans(slices.Concat(h.Abandoned, p.Marked), r.Len())
-	d.Prompts = slices.DeleteFunc(slices.Clone(p.Prompts), d.IsAbandoned)
+	r.sortOutPrompts()
 
 	e := &index.Entry{
 		Source: j.source, Profile: j.ref.Root.Profile, Path: j.ref.Path, Stamp: j.stamp, Size: j.ref.Size,
@@ -267,7 +267,7 @@ func (r *recorder) finish() (outcome, error) {
 		Cwd: h.Cwd, Remote: h.Remote, Branch: h.Branch, Model: cmp.Or(h.Model, r.bills.lastModel()), Parent: h.Parent, ForkOf: h.ForkOf,
 		Created: cmp.Or(index.Millis(h.Created), p.First), Messages: r.Len(), Live: r.Len(), Turns: len(d.Prompts), Digest: r.chunker.Sum,
 		Began: index.Millis(h.Began), ContextTokens: h.ContextTokens, ContextWindow: h.ContextWindow, Phase: h.Phase,
-		Gone: j.source.Kind == kindKept, Hidden: h.Hidden, Archived: h.Archived, Damaged: d.WarningCount > 0, Tallies: r.bills.tallier.Encode(),
+		Gone: j.source.Kind == kindKept, Hidden: h.Hidden, Archived: h.Archived, Damaged: d.WarningCount > 0, Tallies: r.bills.tallies(),
 	}
 	e.Updated = max(e.Created, cmp.Or(max(index.Millis(h.Updated), p.Last), index.Millis(j.ref.Modified)))
 	e.Undated = e.Created == 0 && h.Updated.IsZero()
@@ -315,6 +315,22 @@ func (r *recorder) finish() (outcome, error) {
 	out.write.Detail, detailErr = index.Document(d)
 	out.write.Progress, progressErr = index.Document(p)
 	return out, errors.Join(detailErr, progressErr, r.spool.err)
+}
+
+// sortOutPrompts leaves the detail those of the live branch. A later rewind can bring the others back.
+func (r *recorder) sortOutPrompts() {
+	d := &r.detail
+	all := slices.Concat(d.Prompts, r.progress.Undone)
+	slices.Sort(all)
+	d.Prompts = d.Prompts[:0]
+	r.progress.Undone = nil
+	for _, prompt := range all {
+		if d.IsAbandoned(prompt) {
+			r.progress.Undone = append(r.progress.Undone, prompt)
+		} else {
+			d.Prompts = append(d.Prompts, prompt)
+		}
+	}
 }
 
 // offer remembers the first few messages of each rank: replies, slight prompts, and prompts of substance.

@@ -12,33 +12,38 @@ import (
 // maxLineage bounds the walk up a session's ancestors, which damaged data can make circular.
 const maxLineage = 100
 
-// choreAppended is the chore of a session that shares calls and has grown: its key, and the bills that it had.
-const choreAppended = "appended:%d:%d"
+// growth is the chore of a session that shares calls and has grown: its key, and the bills and the latest activity that it had.
+type growth struct {
+	key, oldUpdated int64
+	oldBills        int
+}
 
-func appendedChore(key int64, oldBills int) string { return fmt.Sprintf(choreAppended, key, oldBills) }
+const growthFormat = "appended:%d:%d:%d"
+
+func (g growth) chore() string { return fmt.Sprintf(growthFormat, g.key, g.oldBills, g.oldUpdated) }
 
 // checkAppends asks for [creditShared], whose cost is that of an agent's whole history, only where an append can change the credit.
 func checkAppends(t *index.Tx, entries map[int64]*index.Entry) error {
 	for _, chore := range t.Chores {
-		var key int64
-		var oldBills int
-		if _, err := fmt.Sscanf(chore, choreAppended, &key, &oldBills); err != nil || entries[key] == nil {
+		var g growth
+		if _, err := fmt.Sscanf(chore, growthFormat, &g.key, &g.oldBills, &g.oldUpdated); err != nil || entries[g.key] == nil {
 			continue
 		}
-		matters, err := appendMatters(t, entries, entries[key], oldBills)
+		matters, err := g.matters(t, entries)
 		if err != nil {
 			return err
 		}
 		if matters {
-			t.AddChore(choreShared + entries[key].Agent)
+			t.AddChore(choreShared + entries[g.key].Agent)
 		}
 	}
 	return nil
 }
 
-// appendMatters reports whether e is still copying history, or has gained a call that another session may hold.
-func appendMatters(t *index.Tx, entries map[int64]*index.Entry, e *index.Entry, oldBills int) (bool, error) {
-	last := max(0, oldBills-1)
+// matters reports whether the session is still copying history, has overtaken a copy of itself, or has gained a call that another may hold.
+func (g growth) matters(t *index.Tx, entries map[int64]*index.Entry) (bool, error) {
+	e := entries[g.key]
+	last := max(0, g.oldBills-1)
 	pages, err := t.BillPages(e.Key, last/wire.PageBills, 0)
 	if err != nil {
 		return false, err
@@ -64,7 +69,8 @@ func appendMatters(t *index.Tx, entries map[int64]*index.Entry, e *index.Entry, 
 		if other == e || other.Agent != e.Agent {
 			continue
 		}
-		if other.Shares && other.Created == e.Created {
+		isPassed := other.Updated >= min(g.oldUpdated, e.Updated) && other.Updated <= max(g.oldUpdated, e.Updated)
+		if other.Shares && other.Created == e.Created && isPassed {
 			return true, nil // between these two, the latest activity decides
 		}
 		if other.Updated < since {
