@@ -76,13 +76,17 @@ func (a adapter) List(_ context.Context, root agent.Root) ([]agent.Ref, error) {
 
 func listProjects(scan *kit.Scan, home string) {
 	for _, project := range scan.Subdirs(filepath.Join(home, "projects")) {
-		titleFiles := map[string]string{}
-		for _, e := range scan.Dir(project.Path) { // a session's folder sorts before its log
-			if id, isLog := strings.CutSuffix(e.Name, ".jsonl"); isLog && !e.IsDir {
-				addLog(scan, id, e.Path, titleFiles[id])
-			} else if e.IsDir && e.Name != "memory" {
-				titleFiles[e.Name] = listFolder(scan, e)
-			}
+		scan.Within(project.Path, func(entries []kit.Entry) { listProject(scan, entries) })
+	}
+}
+
+func listProject(scan *kit.Scan, entries []kit.Entry) {
+	titleFiles := map[string]string{}
+	for _, e := range entries { // a session's folder sorts before its log
+		if id, isLog := strings.CutSuffix(e.Name, ".jsonl"); isLog && !e.IsDir {
+			addLog(scan, id, e.Path, titleFiles[id])
+		} else if e.IsDir && e.Name != "memory" {
+			titleFiles[e.Name] = listFolder(scan, e)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/jsonv"
 	"github.com/skein-cli/skein/internal/base/livedb"
 	"github.com/skein-cli/skein/internal/wire"
@@ -60,18 +61,23 @@ func (a adapter) List(ctx context.Context, root agent.Root) ([]agent.Ref, error)
 		return nil
 	}))
 	a.addStoredNames(ctx, root, names)
-	all := rollouts(&scan, root.Path)
-	reverted := revertedThreads(all)
-	for _, file := range all {
-		segments := reverted[file.thread]
-		var earlier []string
-		if n := len(segments); n > 0 {
-			earlier = segments[:n-1]
-			if file.Path != segments[n-1] {
-				continue
-			}
+	hasReverts := false
+	eachRollout(&scan, root.Path, func(file rollout) {
+		scan.Add(file.thread, file.Path)
+		hasReverts = hasReverts || file.id != file.thread
+	})
+	var earlierOf map[string][]string
+	if hasReverts {
+		earlierOf = joinReverted(&scan)
+	}
+	for i := range scan.Refs {
+		ref := &scan.Refs[i]
+		name := names[ref.ID]
+		earlier := earlierOf[ref.ID]
+		if len(earlier) > 0 {
+			ref.Stamp = wire.Mix(ref.Stamp, disk.StampFiles(earlier...))
 		}
-		if ref, name := scan.Add(file.thread, file.Path, earlier...), names[file.thread]; ref != nil && (name != "" || len(earlier) > 0) {
+		if name != "" || len(earlier) > 0 {
 			ref.Stamp = wire.Mix(ref.Stamp, wire.Hash(name))
 			ref.Data = map[string]string{keyName: name, keyEarlier: strings.Join(earlier, "\x00")}
 		}

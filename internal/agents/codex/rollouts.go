@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
 )
 
@@ -20,19 +21,43 @@ func rolloutOf(e kit.Entry) rollout {
 	return rollout{e, thread, cmp.Or(id, thread)}
 }
 
-// rollouts returns every copy of every rollout, the plain ones before the compressed.
-func rollouts(scan *kit.Scan, root string) []rollout {
-	var plain, packed []rollout
+// eachRollout visits every copy of every rollout, the plain ones before the compressed.
+func eachRollout(scan *kit.Scan, root string, visit func(rollout)) {
+	var packed []rollout
 	for _, dir := range []string{"sessions", archive} {
 		scan.Walk(filepath.Join(root, dir), 4, func(e kit.Entry) {
 			if file := rolloutOf(e); file.thread != "" && strings.HasSuffix(e.Name, ".zst") {
 				packed = append(packed, file)
 			} else if file.thread != "" {
-				plain = append(plain, file)
+				visit(file)
 			}
 		})
 	}
-	return append(plain, packed...)
+	for _, file := range packed {
+		visit(file)
+	}
+}
+
+func rollouts(scan *kit.Scan, root string) (all []rollout) {
+	eachRollout(scan, root, func(file rollout) { all = append(all, file) })
+	return all
+}
+
+// joinReverted leaves, of a session that has several rollouts, the ref of the last. It returns the earlier ones by session.
+func joinReverted(scan *kit.Scan) (earlier map[string][]string) {
+	var all []rollout
+	for _, ref := range scan.Refs {
+		all = append(all, rolloutOf(kit.Entry{Name: filepath.Base(ref.Path), Path: ref.Path}))
+	}
+	reverted := revertedThreads(all)
+	scan.Refs = slices.DeleteFunc(scan.Refs, func(ref agent.Ref) bool {
+		paths := reverted[ref.ID]
+		return len(paths) > 0 && ref.Path != paths[len(paths)-1]
+	})
+	for thread, paths := range reverted {
+		reverted[thread] = paths[:len(paths)-1]
+	}
+	return reverted
 }
 
 // revertedThreads returns the files of each session that has several rollouts, oldest first.

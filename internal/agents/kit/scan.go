@@ -20,6 +20,8 @@ import (
 type Scan struct {
 	Refs []agent.Ref
 	errs []error
+	// open is the folder whose entries are being visited, if any.
+	open *folder
 }
 
 // Entry is one name in a folder. IsDir follows symbolic links.
@@ -29,11 +31,26 @@ type Entry struct {
 }
 
 // Dir lists a folder in name order.
-func (s *Scan) Dir(path string) []Entry {
-	entries, err := readDir(path)
+func (s *Scan) Dir(path string) (entries []Entry) {
+	s.Within(path, func(listed []Entry) { entries = listed })
+	return entries
+}
+
+// Within gives work what [Scan.Dir] returns, and holds the folder open meanwhile, which makes [Scan.Add] of its files quicker.
+func (s *Scan) Within(path string, work func([]Entry)) {
+	f, err := openFolder(path)
+	if err != nil {
+		s.Fail(err)
+		return
+	}
+	defer f.close()
+	entries, err := f.entries()
 	s.Fail(err)
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return entries
+	outer := s.open
+	s.open = f
+	work(entries)
+	s.open = outer
 }
 
 // Subdirs lists the folders in a folder.
@@ -43,20 +60,22 @@ func (s *Scan) Subdirs(path string) []Entry {
 
 // Walk calls visit for each file in path and in the folders up to depth levels below it.
 func (s *Scan) Walk(path string, depth int, visit func(Entry)) {
-	for _, e := range s.Dir(path) {
-		if !e.IsDir {
-			visit(e)
-		} else if depth > 0 {
-			s.Walk(e.Path, depth-1, visit)
+	s.Within(path, func(entries []Entry) {
+		for _, e := range entries {
+			if !e.IsDir {
+				visit(e)
+			} else if depth > 0 {
+				s.Walk(e.Path, depth-1, visit)
+			}
 		}
-	}
+	})
 }
 
 // Add lists the session whose main file is path, stamped by it and by its
 // sidecars, present or not. It returns nil if path is not a regular file.
 // The pointer is good until the next Add.
 func (s *Scan) Add(id, path string, sidecars ...string) *agent.Ref {
-	file, err := disk.Stat(path)
+	file, err := s.open.stat(path)
 	if err != nil {
 		s.Fail(err)
 		return nil

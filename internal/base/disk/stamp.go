@@ -23,8 +23,9 @@ type File struct {
 const ClockTick = 12 * time.Millisecond
 
 // Stat describes the file at path, following links.
-func Stat(path string) (File, error) {
-	f, err := stat(path)
+func Stat(path string) (File, error) { return stamped(stat(path)) }
+
+func stamped(f File, err error) (File, error) {
 	if err != nil {
 		return f, err
 	}

@@ -10,11 +10,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func stat(path string) (File, error) {
+func stat(path string) (File, error) { return statAt(unix.AT_FDCWD, path, path) }
+
+// StatAt is [Stat] for a file that has a name in an open folder, which spares the kernel the walk down its path.
+func StatAt(folder int, name, path string) (File, error) { return stamped(statAt(folder, name, path)) }
+
+func statAt(folder int, name, path string) (File, error) {
 	var st unix.Stat_t
-	err := unix.Stat(path, &st)
+	err := unix.Fstatat(folder, name, &st, 0)
 	for errors.Is(err, unix.EINTR) {
-		err = unix.Stat(path, &st)
+		err = unix.Fstatat(folder, name, &st, 0)
 	}
 	if err != nil {
 		return File{}, &fs.PathError{Op: "stat", Path: path, Err: err}

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/skein-cli/skein/internal/index"
-	"github.com/skein-cli/skein/internal/wire"
 )
 
 // Row is one session.
@@ -29,6 +28,8 @@ type Row struct {
 
 	suffix      string
 	hasNamesake bool
+	// next is the next younger session, of any agent, with the same native id.
+	next *Row
 	// others are the session's lesser entries.
 	others []*index.Entry
 }
@@ -107,43 +108,30 @@ type Catalog struct {
 	// Erased are the sessions of which only token counts remain.
 	Erased []*Row
 
-	byName map[name][]*Row // oldest first
-	byKey  func() map[int64]*Row
-	sorted func() []sortedID
+	byNativeID map[string]*Row // the oldest
+	byKey      func() map[int64]*Row
+	lots       func() *idLots
 }
-
-type name struct{ agent, nativeID string }
 
 // New builds the catalog of the entries that are in scope.
 func New(s *index.Snapshot, inScope func(*index.Entry) bool) *Catalog {
-	c := &Catalog{Snapshot: s, byName: make(map[name][]*Row, len(s.Entries)), Rows: make([]*Row, 0, len(s.Entries))}
+	c := &Catalog{Snapshot: s, byNativeID: make(map[string]*Row, len(s.Entries)), Rows: make([]*Row, 0, len(s.Entries))}
 	rows := make([]Row, 0, len(s.Entries))
-	slots := make([]*Row, len(s.Entries))
 	stale := index.StaleTwins(s.Entries)
 	for _, e := range s.Entries {
 		if !e.Erased && !inScope(e) || stale[e] != nil && inScope(stale[e]) {
 			continue
 		}
-		key := name{e.Agent, e.NativeID}
-		namesakes := c.byName[key]
-		i, found := slices.BinarySearchFunc(namesakes, e.Created, func(r *Row, created int64) int { return cmp.Compare(r.Created, created) })
-		if found {
-			r := namesakes[i]
-			if isFuller(e, r.Entry) {
-				r.Entry, e = e, r.Entry
-			}
-			r.others = append(r.others, e)
+		rows = append(rows, Row{Entry: e})
+		r := c.enter(&rows[len(rows)-1])
+		if r == nil {
 			continue
 		}
-		if namesakes == nil {
-			namesakes = slots[len(rows) : len(rows) : len(rows)+1]
+		rows = rows[:len(rows)-1]
+		if isFuller(e, r.Entry) {
+			r.Entry, e = e, r.Entry
 		}
-		rows = append(rows, Row{Entry: e})
-		namesakes = slices.Insert(namesakes, i, &rows[len(rows)-1])
-		c.byName[key] = namesakes
-		for _, r := range namesakes {
-			r.hasNamesake = len(namesakes) > 1
-		}
+		r.others = append(r.others, e)
 	}
 	for e, live := range stale {
 		if row := c.Find(live.Identity()); row != nil && inScope(e) {
@@ -155,7 +143,7 @@ func New(s *index.Snapshot, inScope func(*index.Entry) bool) *Catalog {
 		case r.Erased:
 			c.Erased = append(c.Erased, r)
 		case r.IsVersion() && c.isCurrent(r):
-			delete(c.byName, name{r.Agent, r.NativeID})
+			c.leave(r)
 		default:
 			c.Rows = append(c.Rows, r)
 			c.addPartings(r)
@@ -173,7 +161,7 @@ func New(s *index.Snapshot, inScope func(*index.Entry) bool) *Catalog {
 	}
 	c.linkHandoffs()
 	c.byKey = sync.OnceValue(c.mapKeys)
-	c.sorted = sync.OnceValue(c.sortIDs)
+	c.lots = sync.OnceValue(c.dealIDs)
 	return c
 }
 
@@ -219,7 +207,7 @@ func (c *Catalog) linkHandoffs() {
 		}
 		agentName, id, _ := strings.Cut(r.HandedFrom, ":")
 		nativeID, _, _ := strings.Cut(id, "@")
-		for _, giver := range slices.Concat(c.byName[name{agentName, id}], c.byName[name{agentName, nativeID}]) {
+		for _, giver := range slices.AppendSeq(slices.Collect(c.namesakes(agentName, id)), c.namesakes(agentName, nativeID)) {
 			if giver == r || giver.Erased || giver.ID() != r.HandedFrom {
 				continue
 			}
@@ -228,56 +216,6 @@ func (c *Catalog) linkHandoffs() {
 			}
 		}
 	}
-}
-
-func (c *Catalog) needsSuffix(r *Row) bool {
-	namesakes := c.byName[name{r.Agent, r.NativeID}]
-	return len(namesakes) > 1 && r != plainOf(namesakes)
-}
-
-// plainOf returns the namesake that needs no suffix: the oldest that has messages.
-func plainOf(namesakes []*Row) *Row {
-	if at := slices.IndexFunc(namesakes, func(r *Row) bool { return !r.Erased && r.Messages > 0 }); at >= 0 {
-		return namesakes[at]
-	}
-	return namesakes[max(0, slices.IndexFunc(namesakes, func(r *Row) bool { return !r.Erased }))]
-}
-
-// Relative returns the session of r's agent that r means by a native id, or nil.
-func (c *Catalog) Relative(r *Row, nativeID string) (found *Row) {
-	if nativeID == "" {
-		return nil
-	}
-	for _, other := range c.byName[name{r.Agent, nativeID}] {
-		better := found == nil || other.Profile == r.Profile && (found.Profile != r.Profile || other.Created <= r.Created)
-		if other != r && !other.Erased && better {
-			found = other
-		}
-	}
-	return found
-}
-
-// Find returns the session with this identity, or nil.
-func (c *Catalog) Find(id wire.Identity) *Row {
-	for _, r := range c.byName[name{id.Agent, id.NativeID}] {
-		if r.Created == id.Created && !r.Erased {
-			return r
-		}
-	}
-	return nil
-}
-
-// Successor returns the session that once had this identity, or nil.
-// A session can learn its creation time late, or have it changed by a rewrite.
-func (c *Catalog) Successor(id wire.Identity) *Row {
-	if row := c.Find(id); row != nil {
-		return row
-	}
-	namesakes := slices.DeleteFunc(slices.Clone(c.byName[name{id.Agent, id.NativeID}]), func(r *Row) bool { return r.Erased })
-	if len(namesakes) != 1 {
-		return nil
-	}
-	return namesakes[0]
 }
 
 // ByKey returns the session in an index row, or nil if the catalog leaves that row out.
@@ -299,7 +237,7 @@ func (c *Catalog) Resolve(agents []string, text string) []*Row {
 		if text == "" || agents != nil && !slices.Contains(agents, r.Agent) {
 			continue
 		}
-		if id := r.NativeID + r.suffix; id == text {
+		if id := r.ownID(); id == text {
 			if agents != nil && r.Agent == agents[0] {
 				return []*Row{r}
 			}

@@ -1,11 +1,12 @@
 package catalog
 
 import (
-	"cmp"
-	"encoding/binary"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/skein-cli/skein/internal/index"
 )
@@ -13,35 +14,55 @@ import (
 // shortID is the least length of a short id.
 const shortID = 8
 
-// sortedID is an id with its first eight bytes as a number, which decides nearly every comparison without a look at the text.
-type sortedID struct {
-	start uint64
-	id    string
+// lotCount lots divide the ids by how they start. A page needs few of them in order.
+const lotCount = 1 << 10
+
+// idLots finds the ids that a short one must differ from.
+type idLots struct {
+	// rows has the lots one after another, and starts says where each starts.
+	rows   []*Row
+	starts [lotCount + 1]int32
+
+	mutex  sync.Mutex
+	sorted [lotCount][]string
 }
 
-func sortedIDOf(r *Row) sortedID {
-	id := r.NativeID + r.suffix
-	var start [8]byte
-	copy(start[:], id)
-	return sortedID{binary.BigEndian.Uint64(start[:]), id}
-}
+func (r *Row) ownID() string { return r.NativeID + r.suffix }
 
-func (a sortedID) compare(b sortedID) int {
-	if a.start != b.start {
-		return cmp.Compare(a.start, b.start)
+func lotOf(id string) uint64 { return xxhash.Sum64String(id[:min(len(id), shortID)]) % lotCount }
+
+func (c *Catalog) dealIDs() *idLots {
+	l := &idLots{rows: make([]*Row, len(c.Rows))}
+	lots := make([]uint16, len(c.Rows))
+	for n, r := range c.Rows {
+		lots[n] = uint16(lotOf(r.ownID()))
+		l.starts[lots[n]]++
 	}
-	return strings.Compare(a.id, b.id)
+	for lot := range lotCount {
+		l.starts[lot+1] += l.starts[lot]
+	}
+	for n, r := range c.Rows {
+		l.starts[lots[n]]--
+		l.rows[l.starts[lots[n]]] = r
+	}
+	return l
 }
 
-func (c *Catalog) sortIDs() []sortedID {
-	ids := make([]sortedID, 0, len(c.Rows))
-	for _, r := range c.Rows {
+// like returns, in order, some ids that include all that start as this one does.
+func (l *idLots) like(id string) []string {
+	lot := lotOf(id)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.sorted[lot] != nil {
+		return l.sorted[lot]
+	}
+	for _, r := range l.rows[l.starts[lot]:l.starts[lot+1]] {
 		if !r.IsVersion() {
-			ids = append(ids, sortedIDOf(r))
+			l.sorted[lot] = append(l.sorted[lot], r.ownID())
 		}
 	}
-	slices.SortFunc(ids, sortedID.compare)
-	return ids
+	slices.Sort(l.sorted[lot])
+	return l.sorted[lot]
 }
 
 // ShortID returns a short text that [Catalog.Resolve] takes for r alone.
@@ -49,16 +70,16 @@ func (c *Catalog) ShortID(r *Row) string {
 	if r.IsVersion() && r.Above != nil && r.suffix == "" && r.Above.suffix == "" {
 		return c.ShortID(r.Above) + r.NativeID[len(r.Parent):]
 	}
-	id := r.NativeID + r.suffix
-	ids := c.sorted()
-	i, found := slices.BinarySearchFunc(ids, sortedIDOf(r), sortedID.compare)
-	if !found || i+1 < len(ids) && ids[i+1].id == id || strings.Contains(id, ":") || strings.HasPrefix(id, "-") {
+	id := r.ownID()
+	ids := c.lots().like(id)
+	i, found := slices.BinarySearch(ids, id)
+	if !found || i+1 < len(ids) && ids[i+1] == id || strings.Contains(id, ":") || strings.HasPrefix(id, "-") {
 		return r.ID()
 	}
 	length := leastLength(r)
 	for _, n := range []int{i - 1, i + 1} {
 		if n >= 0 && n < len(ids) {
-			for length < len(id) && strings.HasPrefix(ids[n].id, id[:length]) {
+			for length < len(id) && strings.HasPrefix(ids[n], id[:length]) {
 				length++
 			}
 		}

@@ -43,10 +43,10 @@ func (c *Catalog) addPartings(r *Row) {
 		}
 		version := new(*e)
 		version.MakeVersion(e.Inherited)
-		key := name{version.Agent, version.NativeID}
-		if c.byName[key] == nil {
-			c.byName[key] = []*Row{{Entry: version}}
-			c.Rows = append(c.Rows, c.byName[key]...)
+		if len(slices.Collect(c.namesakes(version.Agent, version.NativeID))) == 0 {
+			row := &Row{Entry: version}
+			c.enter(row)
+			c.Rows = append(c.Rows, row)
 		}
 	}
 }

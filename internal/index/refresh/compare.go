@@ -11,7 +11,6 @@ import (
 	"github.com/skein-cli/skein/internal/base/project"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/setup/registry"
-	"github.com/skein-cli/skein/internal/wire"
 )
 
 // difference is that between one agent's stores and the index. Its fields are those of a [plan].
@@ -44,11 +43,14 @@ type claim struct {
 }
 
 func compare(a *registry.Agent, listings []listing, indexed []*index.Entry, o Options) difference {
-	c := comparison{Options: o, agent: a, claims: make([]claim, 0, len(indexed)), ids: make(map[string]int32, len(indexed))}
+	c := comparison{Options: o, agent: a, ids: map[string]int32{}}
 	c.moved = map[*index.Entry]bool{}
 	c.witnesses = map[string]uint64{}
-	for _, e := range indexed {
-		c.add(e.RefID, claim{entry: e})
+	sieve := newSieve(a, listings, indexed, o)
+	for i, e := range indexed {
+		if sieve.passes(sieve.entryLots[i]) {
+			c.add(e.RefID, claim{entry: e})
+		}
 	}
 	for i := range listings {
 		l := &listings[i]
@@ -59,7 +61,9 @@ func compare(a *registry.Agent, listings []listing, indexed []*index.Entry, o Op
 			c.warnings = append(c.warnings, warningOf(a.Name, l.root.Path, err))
 		}
 		for k := range l.refs {
-			c.take(l, &l.refs[k])
+			if sieve.passes(sieve.refLots[i][k]) {
+				c.take(l, &l.refs[k])
+			}
 		}
 	}
 	for _, unlisted := range c.claims {
@@ -133,7 +137,7 @@ func (c *comparison) take(l *listing, ref *agent.Ref) {
 		own.path = ref.Path
 		old = own.entry
 	}
-	stamp := wire.Mix(ref.Stamp, uint64(c.agent.Version))
+	stamp := stampOf(c.agent, ref)
 	if old != nil && old.Stamp == stamp && (!old.Unfinished || c.Outline) && old.Path == ref.Path {
 		c.present(old)
 	} else if c.Only == nil || c.Only(source) {
