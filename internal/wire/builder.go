@@ -71,10 +71,9 @@ func (b *Builder) endDoc() {
 	if len(b.ends) == 0 {
 		return
 	}
-	doc := len(b.ends) - 1
-	b.ends[doc] = len(b.seen)
+	b.ends[len(b.ends)-1] = len(b.seen)
 	b.Pairer.EndDoc(&b.pairs)
-	b.pairLists.take(doc, b.pairs[:1<<b.Pairer.Bits()/64])
+	b.pairLists.take(&b.pairs, 1<<b.Pairer.Bits())
 }
 
 // Add indexes a text of the current document.
@@ -153,7 +152,7 @@ func resized[T any](slice []T, size int) []T {
 func (b *Builder) Finish() []Block {
 	var w blockWriter
 	b.endDoc()
-	b.docs = b.pairLists.write(&w, b.docs)
+	b.pairLists.write(&w)
 	distinct, rank := b.sorter.sort(b.terms, b.text)
 
 	// A counting sort turns "the terms of each document" into "the documents of each term".

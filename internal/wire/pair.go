@@ -1,10 +1,5 @@
 package wire
 
-import (
-	"math/bits"
-	"slices"
-)
-
 // Pair stands in for positions: it is a hash of neighbouring words, and rules out most documents for a phrase before their text is read.
 type Pair uint32
 
@@ -65,51 +60,3 @@ func (s *PairSet) Add(p Pair) { s.AddIf(1, p) }
 
 // AddIf adds a pair if bit is 1, and not if it is 0. A branch would be guessed wrong too often.
 func (s *PairSet) AddIf(bit uint64, p Pair) { s[p/64%Pair(len(s))] |= bit << (p % 64) }
-
-// pairLists gathers the pairs of a segment.
-type pairLists struct {
-	// entries has the pairs of each document in turn: a group above its list's entry.
-	entries []uint32
-}
-
-// take empties some words of a document's set into the lists.
-func (l *pairLists) take(doc int, words []uint64) {
-	count := 0
-	for _, word := range words {
-		count += bits.OnesCount64(word)
-	}
-	l.entries = slices.Grow(l.entries, count)
-	for i, word := range words {
-		for ; word != 0; word &= word - 1 {
-			pair := i*64 + bits.TrailingZeros64(word)
-			l.entries = append(l.entries, uint32(pair/groupSize<<16|(doc*groupSize+pair%groupSize)))
-		}
-	}
-	clear(words)
-}
-
-// write sorts the entries by their groups, in room that it returns, and empties the lists.
-func (l *pairLists) write(w *blockWriter, room []uint16) []uint16 {
-	const groups = 1 << MaxPairBits / groupSize
-	var next [groups + 1]uint32
-	for _, entry := range l.entries {
-		next[entry>>16+1]++
-	}
-	for group := range groups {
-		next[group+1] += next[group]
-	}
-	room = resized(room, len(l.entries))
-	for _, entry := range l.entries {
-		room[next[entry>>16]] = uint16(entry)
-		next[entry>>16]++
-	}
-	from := uint32(0)
-	for group, end := range next[:groups] {
-		if end > from {
-			w.add([]byte(Pair(group*groupSize).Term()), 0, room[from:end])
-		}
-		from = end
-	}
-	l.entries = l.entries[:0]
-	return room
-}

@@ -174,6 +174,9 @@ func undecomposed(r rune) string {
 // WordParts appends the offsets that divide an identifier such as parseHTTPHeader, from 0 to len(word).
 func WordParts(bounds []int, word string) []int {
 	bounds = append(bounds, 0)
+	if isPlain(word) {
+		return append(bounds, len(word))
+	}
 	var before, last rune
 	lastAt := 0
 	for i, r := range word {
@@ -189,6 +192,16 @@ func WordParts(bounds []int, word string) []int {
 		lastAt = i
 	}
 	return append(bounds, len(word))
+}
+
+// isPlain reports whether a word is ASCII with no capital after its first letter, as most are.
+func isPlain(word string) bool {
+	for i := range len(word) {
+		if c := word[i]; c >= utf8.RuneSelf || c-'A' < 26 && i > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // wordTerms calls emit with each stretch of word that the index knows it by: the
