@@ -72,8 +72,21 @@ func MayAct(text string) bool {
 	if strings.Count(text, ">") > strings.Count(text, ">&")+strings.Count(text, ">/dev/null") {
 		return true
 	}
-	signs := []string{"tee ", "sed ", "perl ", "cp ", "mv ", "rm ", "touch ", "truncate ", "patch", "apply", "commit"}
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+	signs := []string{"tee ", "perl ", "cp ", "mv ", "rm ", "touch ", "truncate ", "patch", "apply", "commit"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) }) ||
+		strings.Contains(text, "sed ") && hasFlag(text, "iI")
+}
+
+// hasFlag reports whether one of some letters is among those after a dash. Agents mostly read with sed, and that has no i.
+func hasFlag(text, letters string) bool {
+	_, rest, _ := strings.Cut(text, "-")
+	for after := range strings.SplitSeq(rest, "-") {
+		word, _, _ := strings.Cut(after, " ")
+		if strings.ContainsAny(word, letters) {
+			return true
+		}
+	}
+	return false
 }
 
 // reader walks a script. A subshell gets a copy.
