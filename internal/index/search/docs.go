@@ -85,12 +85,14 @@ func newDocTable(c *catalog.Catalog) *docTable {
 type marks []postings.Fields
 
 func (m marks) keep(other marks) {
+	other = other[:len(m)]
 	for i := range m {
 		m[i] &= other[i]
 	}
 }
 
 func (m marks) add(other marks) {
+	other = other[:len(m)]
 	for i := range m {
 		m[i] |= other[i]
 	}
@@ -236,7 +238,7 @@ func (r *run) pieceMarks(piece words.Piece, prefix bool) (marks, error) {
 // pairMarks marks the documents that have any of the pairs, and is nil for no pairs.
 func (r *run) pairMarks(pairs []postings.Pair) (either marks, err error) {
 	for _, pair := range pairs {
-		m, err := r.scan(strconv.Itoa(int(pair))+"#", pair.Term(), pair.Term(), func(m []postings.Fields, _ []byte, list postings.List) {
+		m, err := r.scan(strconv.Itoa(int(pair))+"#", pair.Term(), pair.Term(), func(list postings.List, m []postings.Fields) {
 			pair.Mark(m, list)
 		})
 		if err != nil {
@@ -253,25 +255,30 @@ func (r *run) pairMarks(pairs []postings.Pair) (either marks, err error) {
 // termMarks marks the documents that have a term, with the fields that it stands in.
 func (r *run) termMarks(text string, prefix bool) (marks, error) {
 	first, last := r.analyser.Range(text, prefix)
-	return r.scan(last, first, last, func(m []postings.Fields, _ []byte, list postings.List) { list.Mark(m) })
+	return r.scan(last, first, last, postings.List.Mark)
 }
 
 // scan applies mark to the lists of a range of terms. The result is shared, and remembered
 // under key: a query that is being typed asks for most of its terms again.
-func (r *run) scan(key, first, last string, mark func(m []postings.Fields, word []byte, list postings.List)) (marks, error) {
+func (r *run) scan(key, first, last string, mark func(postings.List, []postings.Fields)) (marks, error) {
 	if m := r.docs.recall(key); m != nil {
 		return m, nil
 	}
 	m := make(marks, len(r.docs.docs))
-	err := r.index.Blocks(first, last, func(segment int64, block []byte) error {
-		span := r.docs.bySegment[segment]
-		return r.analyser.Scan(block, first, last, func(word []byte, list postings.List) { mark(m[span[0]:span[1]], word, list) })
-	})
+	err := r.eachList(first, last, func(from, to int, _ []byte, list postings.List) { mark(list, m[from:to]) })
 	if err != nil {
 		return nil, err
 	}
 	r.docs.remember(key, m)
 	return m, nil
+}
+
+// eachList visits the lists of a range of terms, each with the range of its segment's documents.
+func (r *run) eachList(first, last string, visit func(from, to int, term []byte, list postings.List)) error {
+	return r.index.Blocks(first, last, func(segment int64, block []byte) error {
+		span := r.docs.bySegment[segment]
+		return r.analyser.Scan(block, first, last, func(term []byte, list postings.List) { visit(span[0], span[1], term, list) })
+	})
 }
 
 func (t *docTable) recall(key string) marks {

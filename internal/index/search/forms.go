@@ -73,7 +73,7 @@ func (r *run) lookUpPatterns(t *term, word string, forms []words.Pattern) (err e
 	t.header = r.headerMarks(t)
 	t.marks = make(marks, len(r.docs.docs))
 	for i := range t.patterns {
-		m, err := r.formMarks(&t.patterns[i])
+		m, err := r.formMarks(&t.patterns[i], word)
 		if err != nil {
 			return err
 		}
@@ -86,18 +86,39 @@ func (r *run) lookUpPatterns(t *term, word string, forms []words.Pattern) (err e
 	return err
 }
 
-// formMarks marks the documents that have a pattern of [words.Forms].
-func (r *run) formMarks(p *words.Pattern) (marks, error) {
+// formMarks marks the documents that have a pattern of a word's [words.Forms].
+// If it comes by the word itself, it remembers that too, which spares reading its blocks again.
+func (r *run) formMarks(p *words.Pattern, word string) (marks, error) {
 	start := p.Pieces[0].Text
 	if p.Stem == "" && p.Hash == "" {
 		return r.termMarks(start, p.Prefix)
 	}
 	first, last := r.analyser.Range(start, true)
-	return r.scan(last+p.Stem+p.Hash, first, last, func(m []postings.Fields, word []byte, list postings.List) {
-		if r.reader.sieve.Admits(p, word) {
-			list.Mark(m)
+	key := last + p.Stem + p.Hash
+	if known := r.docs.recall(key); known != nil {
+		return known, nil
+	}
+	own, _ := r.analyser.Range(word, false)
+	asTyped := make(marks, len(r.docs.docs))
+	forms := make(marks, len(r.docs.docs))
+	err := r.eachList(first, last, func(from, to int, term []byte, list postings.List) {
+		if string(term) == own {
+			list.Mark(asTyped[from:to])
+		} else if r.reader.sieve.Admits(p, term) {
+			list.Mark(forms[from:to])
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	if first <= own && own <= last {
+		r.docs.remember(own, asTyped)
+	}
+	if r.reader.sieve.Admits(p, []byte(own)) {
+		forms.add(asTyped)
+	}
+	r.docs.remember(key, forms)
+	return forms, nil
 }
 
 func isMarked(f postings.Fields) bool { return f != 0 }
