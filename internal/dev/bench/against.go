@@ -7,9 +7,6 @@ import (
 	"time"
 )
 
-// hardPhrases are made of words that nearly every session has, and are rare or absent themselves.
-var hardPhrases = []string{`"22 in the"`, `"is 64 and"`, `"to be if not"`, `"1 2 7 3"`, `"12 7"`, `"a 0 b"`, `"of of"`}
-
 // against compares whole commands with those of another build, which has an index of its own.
 func (b *bench) against(program string) {
 	other := new(*b)
@@ -24,6 +21,9 @@ func (b *bench) against(program string) {
 		fmt.Printf("| %s | %s | %s | %.2f |\n", name, ms(times.base), ms(times.own), times.ratio)
 	}
 	slowRounds := min(b.runs, coldRounds)
+	if b.truth.Bytes > 4e9 {
+		slowRounds = 1
+	}
 	b.scan() // it puts the corpus in the page cache
 	compare("The first `list`, with no index", slowRounds, func(x *bench) time.Duration {
 		check(os.RemoveAll(x.state))
@@ -49,9 +49,6 @@ func (b *bench) against(program string) {
 	for _, s := range b.searches() {
 		quick("`search`, "+s[0], "search", s[1])
 	}
-	for _, phrase := range hardPhrases {
-		theirs := other.quick(1, "search", phrase)
-		ours := b.quick(1, "search", phrase)
-		fmt.Printf("| `search '%s'` | %.2f scans | %.2f scans | %.2f |\n", phrase, theirs.scans(), ours.scans(), ours.scans()/theirs.scans())
-	}
+	header("This build's hardest queries", "Measured", "")
+	b.hardQueries()
 }

@@ -35,13 +35,13 @@ func (b *bench) attribution(r *replay.Replay, misses bool) {
 	if misses {
 		fmt.Printf("wrong: %s\nmissed: %s\n", strings.Join(s.Wrong, "\nwrong: "), strings.Join(s.Missed, "\nmissed: "))
 	}
-	share := func(name string, part, whole int, must string) {
-		fmt.Printf("| %s | %d of %d | %.2f%% | %s |\n", name, part, whole, 100*float64(part)/float64(whole), must)
+	share := func(name string, part, whole int) {
+		fmt.Printf("| %s | %d of %d | %.2f%% |\n", name, part, whole, 100*float64(part)/float64(whole))
 	}
-	header(fmt.Sprintf("%d sessions, %d files, %d lines", r.Sessions, s.Files, s.Lines), "Lines", "", "Must")
-	share("Attributions that are right", s.Right+s.Moved, s.Attributed, "99%")
-	share("The same, if only git's diff decides for a moved line", s.Right, s.Attributed, "")
-	share("Agents' lines that get their session", s.Found, s.Written, "90%")
+	header(fmt.Sprintf("%d sessions, %d files, %d lines", r.Sessions, s.Files, s.Lines), "Lines")
+	share("Attributions that are right", s.Right+s.Moved, s.Attributed)
+	share("The same, if only git's diff decides for a moved line", s.Right, s.Attributed)
+	share("Agents' lines that get their session", s.Found, s.Written)
 }
 
 // blaming times the blame of files of 1,000 lines, with the corpus beside the replay.
@@ -62,7 +62,7 @@ func (b *bench) blaming(r *replay.Replay, corpus string) {
 	off := func(file string) int { return max(sizes[file]-wanted, wanted-sizes[file]) }
 	files := slices.Sorted(maps.Keys(sizes))
 	slices.SortStableFunc(files, func(x, y string) int { return off(x) - off(y) })
-	header("`blame`", "Lines", "Whole", "Its git", "`list`", "In lists, git aside", "Must")
+	header("`blame`", "Lines", "Whole", "Its git", "`list`", "In lists, git aside")
 	for _, file := range files[:min(len(files), count)] {
 		type round struct{ blame, git, list time.Duration }
 		lists := func(x round) float64 { return ratio(x.blame-x.git, x.list) }
@@ -72,7 +72,7 @@ func (b *bench) blaming(r *replay.Replay, corpus string) {
 		}
 		slices.SortFunc(rounds, func(x, y round) int { return cmp.Compare(lists(x), lists(y)) })
 		m := rounds[len(rounds)/2]
-		fmt.Printf("| %s | %d | %s | %s | %s | %.1f | 5 |\n", filepath.Base(file), sizes[file], ms(m.blame), ms(m.git), ms(m.list), lists(m))
+		fmt.Printf("| %s | %d | %s | %s | %s | %.1f |\n", filepath.Base(file), sizes[file], ms(m.blame), ms(m.git), ms(m.list), lists(m))
 	}
 }
 

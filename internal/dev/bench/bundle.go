@@ -34,16 +34,16 @@ func (b *bench) carrying(dir string) {
 	}
 	info, err := os.Stat(file)
 	check(err)
-	header(fmt.Sprintf("On %d sessions (%d MB)", b.truth.Sessions, b.truth.Bytes/1e6), "Measured", "", "Must")
+	header(fmt.Sprintf("On %d sessions (%d MB)", b.truth.Sessions, b.truth.Bytes/1e6), "Measured", "")
 	report := func(name string, rounds []scaled, memory int64) {
 		slices.SortFunc(rounds, byScans)
 		middle := rounds[len(rounds)/2]
-		fmt.Printf("| %s | %.1f s | %.2f cold indexes | 2 |\n", name, middle.took.Seconds(), middle.scans())
-		fmt.Printf("| Its peak memory | %d MB | | 250 MB |\n", memory/1e6)
+		fmt.Printf("| %s | %.1f s | %.2f cold indexes |\n", name, middle.took.Seconds(), middle.scans())
+		fmt.Printf("| Its peak memory | %d MB | |\n", memory/1e6)
 	}
 	report("`bundle --all`", bundling, bundleMemory)
 	report("`import`, with the index of what it placed", importing, importMemory)
-	fmt.Printf("| The bundle's size | %d MB | %.1f%% of the corpus | 30%% |\n", info.Size()/1e6, 100*ratio(info.Size(), b.truth.Bytes))
+	fmt.Printf("| The bundle's size | %d MB | %.1f%% of the corpus |\n", info.Size()/1e6, 100*ratio(info.Size(), b.truth.Bytes))
 	other.verify()
 	for _, s := range ask[skein.SessionList](&other, "list", "--limit", "0").Sessions {
 		if s.Gone || !strings.HasPrefix(s.Cwd, other.home) {

@@ -38,14 +38,14 @@ func (b *bench) pushing() {
 	c := b.coldIndex()
 	first, memory := b.peak("hub", "push")
 	size := ask[skein.HubStatus](b, "hub", "status").Bytes
-	header(fmt.Sprintf("Hub, %d sessions; their cold index takes %.1f s", b.truth.Sessions, c.took.Seconds()), "Measured", "", "Must")
-	fmt.Printf("| First push | %.1f s; %d MB of memory; %d MB on the hub | %.2f cold indexes | 3 |\n",
+	header(fmt.Sprintf("Hub, %d sessions; their cold index takes %.1f s", b.truth.Sessions, c.took.Seconds()), "Measured", "")
+	fmt.Printf("| First push | %.1f s; %d MB of memory; %d MB on the hub | %.2f cold indexes |\n",
 		first.Seconds(), memory/1e6, size/1e6, ratio(first, c.took))
-	fmt.Printf("| Push with nothing new | %s | | 200 ms |\n", ms(b.timed("hub", "push")))
+	fmt.Printf("| Push with nothing new | %s | |\n", ms(b.timed("hub", "push")))
 	native := b.once(b.binary, "hub", "push", "--native")
 	size = ask[skein.HubStatus](b, "hub", "status").Bytes - size
-	fmt.Printf("| Adding the native copies | %.1f s; %d MB more | %.2f cold indexes | |\n", native.Seconds(), size/1e6, ratio(native, c.took))
-	fmt.Printf("| `--native` with nothing new | %s | | 200 ms |\n", ms(b.timed("hub", "push", "--native")))
+	fmt.Printf("| Adding the native copies | %.1f s; %d MB more | %.2f cold indexes |\n", native.Seconds(), size/1e6, ratio(native, c.took))
+	fmt.Printf("| `--native` with nothing new | %s | |\n", ms(b.timed("hub", "push", "--native")))
 	b.verifyHub()
 }
 
@@ -94,7 +94,7 @@ func (b *bench) searchHub() {
 		return time.Since(start)
 	}
 	title := fmt.Sprintf("Hub, %d sessions from %d machines; median and p95", b.truth.Sessions, hubMachines)
-	header(title, "An open client, as in `serve`", "`search --hub`, whole process", "Must")
+	header(title, "An open client, as in `serve`", "`search --hub`, whole process")
 	var allWhole, allOpen, afterPush []time.Duration
 	for _, s := range b.searches() {
 		var whole, open []time.Duration
@@ -105,12 +105,12 @@ func (b *bench) searchHub() {
 			afterPush = append(afterPush, search(b.truth.Needles[0].Word))
 			whole, open = append(whole, took), append(open, search(s[1]))
 		}
-		fmt.Printf("| %s | %s | %s | |\n", s[0], spread(open), spread(whole))
+		fmt.Printf("| %s | %s | %s |\n", s[0], spread(open), spread(whole))
 		allWhole = append(allWhole, whole...)
 		allOpen = append(allOpen, open...)
 	}
-	fmt.Printf("| all | %s | %s | p95 100 ms |\n", spread(allOpen), spread(allWhole))
-	fmt.Printf("| rare word, the first search after a push | %s | | |\n", spread(afterPush))
+	fmt.Printf("| all | %s | %s |\n", spread(allOpen), spread(allWhole))
+	fmt.Printf("| rare word, the first search after a push | %s | |\n", spread(afterPush))
 }
 
 // touchHub does to the counters what a push does.

@@ -4,7 +4,7 @@
 //
 //	go run ./internal/dev/bench [-sessions 2000] [-dir DIR] [-large] [-hub] [-bundle] [-live] [-ccusage PROGRAM]
 //	go run ./internal/dev/bench -blame REPOSITORY [-misses] [-seed 1]
-//	go run ./internal/dev/bench -against PROGRAM [-sessions 2000] [-large]
+//	go run ./internal/dev/bench -against PROGRAM [-sessions 2000 | -copies HOME] [-large]
 package main
 
 import (
@@ -26,8 +26,11 @@ type truth struct {
 	Sessions int
 	Bytes    int64
 	Usage    map[string]session.Usage
-	Needles  []struct{ Word, Session, Where string }
+	Needles  []needle
 }
+
+// needle is a word that only one session has.
+type needle struct{ Word, Session, Where string }
 
 // bench is one corpus and the binary to run on it.
 type bench struct {
@@ -57,6 +60,7 @@ func main() {
 	blame := flag.String("blame", "", "measure only blame, on a replay of this git repository's history")
 	seed := flag.Uint64("seed", 1, "decides who makes which change in that replay")
 	against := flag.String("against", "", "only compare with this `program`, another build of skein, in turns")
+	copies := flag.String("copies", "", "with -against, use many copies of the transcripts in this home `folder` as the corpus")
 	bundle := flag.Bool("bundle", false, "measure only bundle and import")
 	flag.Parse()
 	log.SetFlags(0)
@@ -76,6 +80,10 @@ func main() {
 			return
 		}
 		b.blaming(r, newBench(binary, *dir, *sessions, *runs).home)
+		return
+	}
+	if *copies != "" && *against != "" {
+		copiesOf(*copies, binary, *dir, *runs).against(*against)
 		return
 	}
 	b := newBench(binary, *dir, *sessions, *runs)

@@ -19,15 +19,15 @@ import (
 func (b *bench) growth(base cold) {
 	scan := median(3, b.scan)
 	c := b.coldIndex()
-	header(fmt.Sprintf("On %d sessions (%d MB); a scan is about %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan)), "Measured", "", "Must")
-	fmt.Printf("| Cold index | %.0f s | %.1f times | 11 |\n", c.took.Seconds(), ratio(c.took, base.took))
-	fmt.Printf("| Index size | %d MB | %.1f times | 11 |\n", c.size/1e6, ratio(c.size, base.size))
-	fmt.Printf("| Peak memory | %d MB | %.2f times | 1.5 |\n", c.memory/1e6, ratio(c.memory, base.memory))
+	header(fmt.Sprintf("On %d sessions (%d MB); a scan is about %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan)), "Measured", "")
+	fmt.Printf("| Cold index | %.0f s | %.1f times |\n", c.took.Seconds(), ratio(c.took, base.took))
+	fmt.Printf("| Index size | %d MB | %.1f times |\n", c.size/1e6, ratio(c.size, base.size))
+	fmt.Printf("| Peak memory | %d MB | %.2f times |\n", c.memory/1e6, ratio(c.memory, base.memory))
 	for _, s := range b.searches() {
 		search := b.quick(b.runs, "search", s[1])
-		fmt.Printf("| `search`, %s | %s | %.2f scan | 0.1 |\n", s[0], ms(search.took), search.scans())
+		fmt.Printf("| `search`, %s | %s | %.2f scan |\n", s[0], ms(search.took), search.scans())
 	}
-	fmt.Printf("| `watch`, idle | %.2f%% of a core | | 1%% |\n", 100*b.idleShare())
+	fmt.Printf("| `watch`, idle | %.2f%% of a core | |\n", 100*b.idleShare())
 }
 
 // joined writes some transcripts, over and over with fresh ids, into one file in a home folder of its own.

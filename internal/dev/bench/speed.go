@@ -43,29 +43,40 @@ func (b *bench) headline() cold {
 	})
 	c.scaled = whole
 	title := fmt.Sprintf("On %d sessions (%d MB); a scan is about %s", b.truth.Sessions, b.truth.Bytes/1e6, ms(scan))
-	header(title, "Measured", "", "Must", "Aim")
-	fmt.Printf("| Cold index, all text | %.1f s | %.0f scans | 45 | 25 |\n", whole.took.Seconds(), whole.scans())
-	fmt.Printf("| Conversation text searchable, first run | %.1f s | %.0f scans | 20 | 10 |\n",
+	header(title, "Measured", "")
+	fmt.Printf("| Cold index, all text | %.1f s | %.0f scans |\n", whole.took.Seconds(), whole.scans())
+	fmt.Printf("| Conversation text searchable, first run | %.1f s | %.0f scans |\n",
 		conversation.took.Seconds(), conversation.scans())
-	quick := func(name string, must float64, args ...string) {
+	quick := func(name string, args ...string) {
 		s := b.quick(b.runs, args...)
-		fmt.Printf("| %s | %s | %.2f scan | %g | 0.1 |\n", name, ms(s.took), s.scans(), must)
+		fmt.Printf("| %s | %s | %.2f scan |\n", name, ms(s.took), s.scans())
 	}
 	for _, s := range b.searches() {
-		quick("`search`, "+s[0], 0.2, "search", s[1])
+		quick("`search`, "+s[0], "search", s[1])
 	}
 	typical, slowest := b.sampledPhrases()
-	fmt.Printf("| `search`, %d sampled phrases: median (slowest) | %s (%s) | %.2f scan (%.2f) | 0.2 | 0.1 |\n",
+	fmt.Printf("| `search`, %d sampled phrases: median (slowest) | %s (%s) | %.2f scan (%.2f) |\n",
 		phraseCount, ms(typical.took), ms(slowest.took), typical.scans(), slowest.scans())
-	quick("`list`", 0.15, "list")
-	quick("`usage`", 0.15, "usage")
-	quick("`read`, one page", 0.15, "read", b.truth.Needles[0].Session, "--limit", "50")
-	quick("`index`, nothing changed", 0.15, "index")
-	fmt.Printf("| `version` | %.1f ms | | 15 ms | 8 ms |\n", b.timed("version").Seconds()*1000)
-	fmt.Printf("| Cost to `list` of the agents that are not installed | %.1f ms | | 5 ms | |\n", b.absentAgents().Seconds()*1000)
-	fmt.Printf("| Peak memory while indexing | %d MB | | 250 MB | 120 MB |\n", c.memory/1e6)
-	fmt.Printf("| Index size | %d MB | %.1f%% of the corpus | 20%% | 12%% |\n", c.size/1e6, 100*ratio(c.size, b.truth.Bytes))
+	b.hardQueries()
+	quick("`list`", "list")
+	quick("`usage`", "usage")
+	quick("`read`, one page", "read", b.truth.Needles[0].Session, "--limit", "50")
+	quick("`index`, nothing changed", "index")
+	fmt.Printf("| `version` | %.1f ms | |\n", b.timed("version").Seconds()*1000)
+	fmt.Printf("| Cost to `list` of the agents that are not installed | %.1f ms | |\n", b.absentAgents().Seconds()*1000)
+	fmt.Printf("| Peak memory while indexing | %d MB | |\n", c.memory/1e6)
+	fmt.Printf("| Index size | %d MB | %.1f%% of the corpus |\n", c.size/1e6, 100*ratio(c.size, b.truth.Bytes))
 	return c
+}
+
+// hardQueries times phrases that are rare or absent, though nearly every session has their words or signs.
+func (b *bench) hardQueries() {
+	for _, phrase := range []string{
+		"22 in the", "is 64 and", "to be if not", "1 2 7 3", "12 7", "a 0 b", "of of", "with with", "return return", "0 if", "%%%%", "}}}{",
+	} {
+		s := b.quick(3, "search", `"`+phrase+`"`)
+		fmt.Printf("| `search '%q'` | %s | %.2f scans |\n", phrase, ms(s.took), s.scans())
+	}
 }
 
 const coldRounds, phraseCount = 3, 30

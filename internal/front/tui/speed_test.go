@@ -18,22 +18,15 @@ const idleTime = 10 * time.Second
 
 // BenchmarkTerminal times the real program in a pseudo-terminal, up to the emulator's screen, over
 // the sessions in the home folder $SKEIN_BENCH_HOME. $SKEIN_BENCH_CACHE may name an index of them to reuse.
+// With $SKEIN_BENCH_AGAINST, another build, keys are typed into both in turns; its index is $SKEIN_BENCH_OTHER_CACHE.
 func BenchmarkTerminal(b *testing.B) {
 	home := Home(os.Getenv("SKEIN_BENCH_HOME"))
 	if home == "" {
 		b.Skip("SKEIN_BENCH_HOME is not set")
 	}
-	own := b.TempDir()
-	cache := os.Getenv("SKEIN_BENCH_CACHE")
-	if cache == "" {
-		cache = b.TempDir()
-	}
-	skein := func(args ...string) *exec.Cmd {
-		cmd := command(b, home, args...)
-		cmd.Env = append(cmd.Env, "SKEIN_CACHE_DIR="+cache, "SKEIN_DATA_DIR="+own, "SKEIN_CONFIG_DIR="+own)
-		return cmd
-	}
-	must(b, skein("index").Run())
+	built, err := program()
+	must(b, err)
+	skein := indexed(b, home, built, os.Getenv("SKEIN_BENCH_CACHE"))
 	start := func(b *testing.B) user {
 		u := sit(b, skein(), 160, 48)
 		u.press("", "▌")
@@ -50,15 +43,25 @@ func BenchmarkTerminal(b *testing.B) {
 		report(b, times)
 	})
 	b.Run("Keystroke", func(b *testing.B) {
-		u := start(b)
+		users := []user{start(b)}
+		if other := os.Getenv("SKEIN_BENCH_AGAINST"); other != "" {
+			users = append(users, sit(b, indexed(b, home, other, os.Getenv("SKEIN_BENCH_OTHER_CACHE"))(), 160, 48))
+			users[1].press("", "▌")
+		}
 		time.Sleep(time.Second)
-		var times []time.Duration
+		times := make([][]time.Duration, len(users))
 		for b.Loop() {
 			for _, query := range []string{"connection refused", "func test error", "parse the header", `"return nil" buffer`} {
-				times = append(times, u.timeTyping(query)...)
+				for i, u := range users {
+					times[i] = append(times[i], u.timeTyping(query)...)
+				}
 			}
 		}
-		report(b, times)
+		report(b, times[0])
+		if len(users) > 1 {
+			b.ReportMetric(percentile(times[1], 50), "other-ms-p50")
+			b.ReportMetric(percentile(times[0], 50)/percentile(times[1], 50), "times")
+		}
 	})
 	// A process's CPU time is known when it ends, so this is the difference between a short life and a long one.
 	b.Run("Idle", func(b *testing.B) {
@@ -77,6 +80,19 @@ func BenchmarkTerminal(b *testing.B) {
 	})
 }
 
+// indexed has a program index a home folder, and returns the way to run it there.
+func indexed(b *testing.B, home Home, program, cache string) func(args ...string) *exec.Cmd {
+	own := b.TempDir()
+	cache = cmp.Or(cache, b.TempDir())
+	skein := func(args ...string) *exec.Cmd {
+		cmd := home.Command(program, args...)
+		cmd.Env = append(cmd.Env, "SKEIN_CACHE_DIR="+cache, "SKEIN_DATA_DIR="+own, "SKEIN_CONFIG_DIR="+own)
+		return cmd
+	}
+	must(b, skein("index").Run())
+	return skein
+}
+
 // timeTyping returns how long each letter took to be answered. The prompt is a thin › until the rows are the query's.
 func (u user) timeTyping(query string) (times []time.Duration) {
 	for i := range query {
@@ -92,9 +108,12 @@ func (u user) timeTyping(query string) (times []time.Duration) {
 	return times
 }
 
+func percentile(times []time.Duration, percent int) (milliseconds float64) {
+	return slices.Sorted(slices.Values(times))[len(times)*percent/100].Seconds() * 1000
+}
+
 func report(b *testing.B, times []time.Duration) {
-	slices.Sort(times)
-	b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms-p50")
-	b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "ms-p95")
+	b.ReportMetric(percentile(times, 50), "ms-p50")
+	b.ReportMetric(percentile(times, 95), "ms-p95")
 	b.ReportMetric(0, "ns/op")
 }
