@@ -3,6 +3,7 @@
 package tui_test
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"slices"

@@ -113,9 +113,9 @@ func (r *run) formMarks(p *words.Pattern, word string) (marks, error) {
 	}
 	if first <= own && own <= last {
 		r.docs.remember(own, asTyped)
-	}
-	if r.reader.sieve.Admits(p, []byte(own)) {
-		forms.add(asTyped)
+		if r.reader.sieve.Admits(p, []byte(own)) {
+			forms.add(asTyped)
+		}
 	}
 	r.docs.remember(key, forms)
 	return forms, nil
