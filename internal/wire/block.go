@@ -114,6 +114,15 @@ func (l List) Mark(marks []Fields) {
 // Weight grows with the number of documents in the list.
 func (l List) Weight() int { return max(1, len(l.data)) }
 
+// FirstTerm returns the least term of a block, in the block's memory. It does not check for damage.
+func FirstTerm(block []byte) string {
+	r := pack.Read(pack.String(block[min(1, len(block)):]))
+	if len(block) == 0 || block[0]&nibble == nibble {
+		return r.Str()
+	}
+	return r.Take(int64(block[0] & nibble))
+}
+
 // Scan calls visit for each term of a block from first to last, inclusive.
 func (Analyser) Scan(block []byte, first, last string, visit func(term []byte, list List)) error {
 	r := pack.Unseal(block)

@@ -13,9 +13,6 @@ import (
 	"github.com/skein-cli/skein/internal/wire"
 )
 
-// recentBytes bounds the marks that are remembered for later queries.
-const recentBytes = 16 << 20
-
 // NewEngine returns the engine of a catalog.
 func NewEngine(c *catalog.Catalog) *Engine {
 	return &Engine{catalog: c, docs: sync.OnceValue(func() *docTable { return newDocTable(c) })}
@@ -29,9 +26,7 @@ type docTable struct {
 	// ofRow lists each session's documents, by [catalog.Row.N], and ofFamily adds its subagents'.
 	ofRow, ofFamily [][]int32
 	headers         headers
-
-	mu     sync.Mutex
-	recent map[string]marks
+	recent          recent
 }
 
 type doc struct {
@@ -238,7 +233,7 @@ func (r *run) pieceMarks(piece words.Piece, prefix bool) (marks, error) {
 // pairMarks marks the documents that have any of the pairs, and is nil for no pairs.
 func (r *run) pairMarks(pairs []postings.Pair) (either marks, err error) {
 	for _, pair := range pairs {
-		m, err := r.scan(strconv.Itoa(int(pair))+"#", pair.Term(), pair.Term(), func(list postings.List, m []postings.Fields) {
+		m, err := r.scan(strconv.Itoa(int(pair))+"#", pair.Term(), pair.Term(), func(m []postings.Fields, _ []byte, list postings.List) {
 			pair.Mark(m, list)
 		})
 		if err != nil {
@@ -255,43 +250,5 @@ func (r *run) pairMarks(pairs []postings.Pair) (either marks, err error) {
 // termMarks marks the documents that have a term, with the fields that it stands in.
 func (r *run) termMarks(text string, prefix bool) (marks, error) {
 	first, last := r.analyser.Range(text, prefix)
-	return r.scan(last, first, last, postings.List.Mark)
-}
-
-// scan applies mark to the lists of a range of terms. The result is shared, and remembered
-// under key: a query that is being typed asks for most of its terms again.
-func (r *run) scan(key, first, last string, mark func(postings.List, []postings.Fields)) (marks, error) {
-	if m := r.docs.recall(key); m != nil {
-		return m, nil
-	}
-	m := make(marks, len(r.docs.docs))
-	err := r.eachList(first, last, func(from, to int, _ []byte, list postings.List) { mark(list, m[from:to]) })
-	if err != nil {
-		return nil, err
-	}
-	r.docs.remember(key, m)
-	return m, nil
-}
-
-// eachList visits the lists of a range of terms, each with the range of its segment's documents.
-func (r *run) eachList(first, last string, visit func(from, to int, term []byte, list postings.List)) error {
-	return r.index.Blocks(first, last, func(segment int64, block []byte) error {
-		span := r.docs.bySegment[segment]
-		return r.analyser.Scan(block, first, last, func(term []byte, list postings.List) { visit(span[0], span[1], term, list) })
-	})
-}
-
-func (t *docTable) recall(key string) marks {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.recent[key]
-}
-
-func (t *docTable) remember(key string, m marks) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.recent == nil || len(t.recent)*len(m) > recentBytes {
-		t.recent = map[string]marks{}
-	}
-	t.recent[key] = m
+	return r.scan(last, first, last, func(m []postings.Fields, _ []byte, list postings.List) { list.Mark(m) })
 }

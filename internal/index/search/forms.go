@@ -54,12 +54,12 @@ func (r *run) isOnlyAStart(t *term) (bool, error) {
 	if !t.Pattern.Prefix || !words.IsEnglish(t.Word) {
 		return false, nil
 	}
-	whole, err := r.termMarks(t.Word, false)
-	if err != nil || slices.ContainsFunc(whole, isMarked) {
+	longer, err := r.termMarks(t.Word, true)
+	if err != nil || !slices.ContainsFunc(longer, isMarked) {
 		return false, err
 	}
-	longer, err := r.termMarks(t.Word, true)
-	return slices.ContainsFunc(longer, isMarked), err
+	whole, err := r.termMarks(t.Word, false)
+	return !slices.ContainsFunc(whole, isMarked), err
 }
 
 // lookUpPatterns marks where a term stands as a word, as one of its forms or, if it is a prefix, as a longer word.
@@ -73,7 +73,7 @@ func (r *run) lookUpPatterns(t *term, word string, forms []words.Pattern) (err e
 	t.header = r.headerMarks(t)
 	t.marks = make(marks, len(r.docs.docs))
 	for i := range t.patterns {
-		m, err := r.formMarks(&t.patterns[i], word)
+		m, err := r.formMarks(&t.patterns[i])
 		if err != nil {
 			return err
 		}
@@ -86,39 +86,18 @@ func (r *run) lookUpPatterns(t *term, word string, forms []words.Pattern) (err e
 	return err
 }
 
-// formMarks marks the documents that have a pattern of a word's [words.Forms].
-// If it comes by the word itself, it remembers that too, which spares reading its blocks again.
-func (r *run) formMarks(p *words.Pattern, word string) (marks, error) {
+// formMarks marks the documents that have a pattern of [words.Forms].
+func (r *run) formMarks(p *words.Pattern) (marks, error) {
 	start := p.Pieces[0].Text
 	if p.Stem == "" && p.Hash == "" {
 		return r.termMarks(start, p.Prefix)
 	}
 	first, last := r.analyser.Range(start, true)
-	key := last + p.Stem + p.Hash
-	if known := r.docs.recall(key); known != nil {
-		return known, nil
-	}
-	own, _ := r.analyser.Range(word, false)
-	asTyped := make(marks, len(r.docs.docs))
-	forms := make(marks, len(r.docs.docs))
-	err := r.eachList(first, last, func(from, to int, term []byte, list postings.List) {
-		if string(term) == own {
-			list.Mark(asTyped[from:to])
-		} else if r.reader.sieve.Admits(p, term) {
-			list.Mark(forms[from:to])
+	return r.scan(last+p.Stem+p.Hash, first, last, func(m []postings.Fields, word []byte, list postings.List) {
+		if r.reader.sieve.Admits(p, word) {
+			list.Mark(m)
 		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	if first <= own && own <= last {
-		r.docs.remember(own, asTyped)
-		if r.reader.sieve.Admits(p, []byte(own)) {
-			forms.add(asTyped)
-		}
-	}
-	r.docs.remember(key, forms)
-	return forms, nil
 }
 
 func isMarked(f postings.Fields) bool { return f != 0 }

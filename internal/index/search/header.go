@@ -53,6 +53,19 @@ func (h headers) mayHave(p *words.Pattern) iter.Seq[int] {
 	}
 }
 
+// mayHaveAmong yields the marked sessions whose header has a text somewhere.
+func (h headers) mayHaveAmong(known marks, text string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		from := 0
+		for n, end := range h.ends {
+			if known[n] != 0 && words.Index(h.text[from:end], text) >= 0 && !yield(n) {
+				return
+			}
+			from = end
+		}
+	}
+}
+
 // headerMarks says, for each session, whether a term stands in its title or in the name of its project or branch.
 func (r *run) headerMarks(t *term) marks {
 	m := make(marks, len(r.catalog.Rows))
@@ -73,8 +86,8 @@ func (r *run) headerMarks(t *term) marks {
 
 // indexedHeaderMarks goes by the titles in the index, so that later queries can share the result.
 func (r *run) indexedHeaderMarks(p *words.Pattern) marks {
-	key := fmt.Sprint(*p)
-	if m := r.docs.recall(key); m != nil {
+	key := headerKey(p)
+	if m := r.docs.recent.recall(key); m != nil {
 		return m
 	}
 	m := make(marks, len(r.catalog.Rows))
@@ -87,7 +100,7 @@ func (r *run) indexedHeaderMarks(p *words.Pattern) marks {
 		}
 		return has
 	}
-	for n := range r.docs.headers.mayHave(p) {
+	for n := range r.mayHaveInHeader(p) {
 		row := r.catalog.Rows[n]
 		if r.has(row.Title, p) {
 			m[n] = postings.Title.Set()
@@ -96,8 +109,25 @@ func (r *run) indexedHeaderMarks(p *words.Pattern) marks {
 			m[n] |= postings.Place.Set()
 		}
 	}
-	r.docs.remember(key, m)
+	r.docs.recent.remember(key, m)
 	return m
+}
+
+func headerKey(p *words.Pattern) string { return fmt.Sprint(*p) }
+
+// mayHaveInHeader goes by an earlier search for the start of the pattern's word, if there was one.
+func (r *run) mayHaveInHeader(p *words.Pattern) iter.Seq[int] {
+	if len(p.Pieces) != 1 {
+		return r.docs.headers.mayHave(p)
+	}
+	word := p.Pieces[0].Text
+	for size := len(word); size > 0; size-- {
+		start := words.Pattern{Pieces: []words.Piece{{Text: word[:size]}}, Prefix: true}
+		if known := r.docs.recent.recall(headerKey(&start)); known != nil {
+			return r.docs.headers.mayHaveAmong(known, word)
+		}
+	}
+	return r.docs.headers.mayHave(p)
 }
 
 func (r *run) has(text string, p *words.Pattern) bool {

@@ -173,6 +173,9 @@ func (f *Finder) Find(spans []Span, p *Pattern, limit int) []Span {
 			at = hit + len(needle)
 			spans = append(spans, Span{hit, at})
 			continue
+		case f.isInsidePart(hit):
+			at = hit + 1
+			continue
 		default:
 			word[0], word[1] = Next(f.text, f.asciiStart(hit))
 		}
@@ -185,6 +188,11 @@ func (f *Finder) Find(spans []Span, p *Pattern, limit int) []Span {
 		}
 	}
 	return spans
+}
+
+// isInsidePart reports whether a small letter follows another ASCII letter, where no match can start.
+func (f *Finder) isInsidePart(at int) bool {
+	return at > 0 && f.text[at]-'a' < 26 && f.lower[at-1]-'a' < 26
 }
 
 // Has reports whether p occurs in the text.
