@@ -17,6 +17,8 @@ type DB struct {
 	// loading lets those who want a new snapshot at the same time share one. It guards previous.
 	loading  sync.Mutex
 	previous *Snapshot
+	// updating lets a change wait for another of this process for longer than SQLite would.
+	updating sync.Mutex
 }
 
 // Close closes the database.
@@ -66,6 +68,8 @@ func (d *DB) Begin(ctx context.Context) (*Tx, error) {
 
 // Update runs change in a transaction and commits it.
 func (d *DB) Update(ctx context.Context, change func(*Tx) error) error {
+	d.updating.Lock()
+	defer d.updating.Unlock()
 	t, err := d.Begin(ctx)
 	if err != nil {
 		return err

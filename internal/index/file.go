@@ -41,7 +41,7 @@ CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB);`
 
 // Deleted text is overwritten, so that a purge leaves none of it in free pages.
 const options = "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(1)&_pragma=secure_delete(1)" +
-	"&_pragma=journal_size_limit(4194304)&_pragma=wal_autocheckpoint(8000)"
+	"&_pragma=journal_size_limit(50331648)&_pragma=wal_autocheckpoint(8000)"
 
 // File is an index in a cache folder or in memory.
 type File struct {

@@ -12,7 +12,7 @@ const (
 	// maxWorkers bounds memory on machines with many cores.
 	maxWorkers = 8
 	// waitingChanges lets the workers go on while a commit waits for the disk.
-	waitingChanges = 4
+	waitingChanges = 12
 )
 
 // Workers returns how many goroutines read or index at once.

@@ -65,7 +65,7 @@ func (b *backlog) hold(body index.Body, text []byte) (heldBody, bool) {
 	return held, err == nil
 }
 
-// store compresses the bodies on every core, completes their sessions, and makes the text searchable.
+// store compresses the bodies on every core, and completes their sessions.
 func (b *backlog) store(ctx context.Context, db *index.File, progress func(Progress)) error {
 	if b == nil {
 		return nil
@@ -101,10 +101,7 @@ func (b *backlog) store(ctx context.Context, db *index.File, progress func(Progr
 	for n := range spools {
 		release(n)
 	}
-	if err != nil {
-		return err
-	}
-	return db.IndexTextAtHand(ctx, index.Tools, b.textOf, func(done, total int64) { progress(Progress{IndexingTools, done, total}) })
+	return err
 }
 
 func (b *backlog) read(room []byte, held heldBody) ([]byte, error) {

@@ -102,6 +102,7 @@ func (r *Refresher) readKept(ctx context.Context, o Options, result *Result) err
 	}
 	// A session and its subagents are read one after the other, so that few copies lie unpacked at once.
 	slices.SortFunc(p.jobs, func(a, b *job) int { return cmp.Compare(a.ref.Path, b.ref.Path) })
+	defer p.close()
 	return r.readAndRemove(ctx, &p.plan, o, result)
 }
 

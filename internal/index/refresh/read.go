@@ -27,6 +27,8 @@ const (
 	// before the rest are read; each further wave is waveGrowth times larger.
 	firstWave  = 100
 	waveGrowth = 4
+	// waitingReads lets the readers go on while a commit waits for the disk.
+	waitingReads = 64
 )
 
 // outcome is one read, ready to be written.
@@ -47,13 +49,11 @@ type outcome struct {
 
 func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Result) error {
 	progress := Progress{Stage: Reading}
-	var later *backlog
 	isLarge := len(p.jobs) > firstWave && r.Index.Path != ""
 	// Kept copies are compared with their sessions' text.
 	isOutline := isLarge && o.Outline && p.snapshot.Building() && (r.Vault == nil || !r.Vault.HasKept())
 	if isLarge && !isOutline && (p.snapshot.Building() || p.snapshot.LacksText()) {
-		later = newBacklog(filepath.Dir(r.Index.Path))
-		defer later.close()
+		p.backlog = newBacklog(filepath.Dir(r.Index.Path))
 	}
 	var moved moves.Set
 	if len(p.jobs) > 0 {
@@ -63,7 +63,7 @@ func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Res
 		j.moved = moved
 		progress.Total += j.weight()
 		if j.old == nil || j.old.Unfinished {
-			j.backlog = later
+			j.backlog = p.backlog
 			j.isOutline = isOutline && n >= firstWave
 		}
 	}
@@ -103,7 +103,7 @@ func (r *Refresher) readAll(ctx context.Context, p *plan, o Options, result *Res
 		}
 		jobs = jobs[len(wave):]
 	}
-	return later.store(ctx, r.Index, o.Progress)
+	return p.backlog.store(ctx, r.Index, o.Progress)
 }
 
 func (j *job) weight() int64 { return j.ref.Size + 4096 }
@@ -115,7 +115,7 @@ func (r *Refresher) readWave(ctx context.Context, jobs []*job, repositories *syn
 		queue <- j
 	}
 	close(queue)
-	outcomes := make(chan outcome, 32)
+	outcomes := make(chan outcome, waitingReads)
 	group, ctx := errgroup.WithContext(ctx)
 	var readers sync.WaitGroup
 	for range min(index.Workers(), len(jobs)) {

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/durable"
 	"github.com/skein-cli/skein/internal/datafolder/ledger"
@@ -123,6 +125,7 @@ func (r *Refresher) Locked(ctx context.Context, patience time.Duration, work fun
 }
 
 func (r *Refresher) apply(ctx context.Context, p *plan, o Options, result *Result) error {
+	defer p.close()
 	if err := r.readAndRemove(ctx, p, o, result); err != nil {
 		return err
 	}
@@ -138,6 +141,7 @@ func (r *Refresher) apply(ctx context.Context, p *plan, o Options, result *Resul
 		if err != nil {
 			return err
 		}
+		defer p.close()
 		if err := r.readAndRemove(ctx, p, o, result); err != nil {
 			return err
 		}
@@ -145,7 +149,7 @@ func (r *Refresher) apply(ctx context.Context, p *plan, o Options, result *Resul
 	if err := r.readKept(ctx, o, result); err != nil {
 		return err
 	}
-	return r.finish(ctx, o, result)
+	return r.finish(ctx, p.backlog, o, result)
 }
 
 func (r *Refresher) readAndRemove(ctx context.Context, p *plan, o Options, result *Result) error {
@@ -176,20 +180,33 @@ func (r *Refresher) readAndRemove(ctx context.Context, p *plan, o Options, resul
 }
 
 // finish does whatever the index says is left to do.
-func (r *Refresher) finish(ctx context.Context, o Options, result *Result) error {
+func (r *Refresher) finish(ctx context.Context, held *backlog, o Options, result *Result) error {
 	if err := r.Index.IndexText(ctx, index.Talk, func(_, _ int64) {}); err != nil {
 		return err
 	}
-	if err := r.settle(ctx, o, result); err != nil {
-		return err
-	}
-	if err := r.Index.IndexText(ctx, index.Tools, func(done, total int64) { o.Progress(Progress{IndexingTools, done, total}) }); err != nil {
+	if err := r.settleAndIndexTools(ctx, held, o, result); err != nil {
 		return err
 	}
 	if err := r.Index.Compact(ctx, false); err != nil {
 		return err
 	}
 	return r.Index.PackCatalog(ctx)
+}
+
+// settleAndIndexTools does both at once after a large reading, since settling keeps only one core busy.
+func (r *Refresher) settleAndIndexTools(ctx context.Context, held *backlog, o Options, result *Result) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var atHand index.AtHand
+	if held == nil {
+		group.SetLimit(1)
+	} else {
+		atHand = held.textOf
+	}
+	group.Go(func() error { return r.settle(ctx, o, result) })
+	group.Go(func() error {
+		return r.Index.IndexTextAtHand(ctx, index.Tools, atHand, func(done, total int64) { o.Progress(Progress{IndexingTools, done, total}) })
+	})
+	return group.Wait()
 }
 
 // Continue reads what was appended to sessions that are already indexed, without listing any root.
@@ -200,10 +217,11 @@ func (r *Refresher) Continue(ctx context.Context, keys []int64, patience time.Du
 		if err != nil {
 			return err
 		}
+		defer p.close()
 		if err := r.readAll(ctx, p, o, &result); err != nil {
 			return err
 		}
-		return r.finish(ctx, o, &result)
+		return r.finish(ctx, p.backlog, o, &result)
 	})
 	if errors.Is(err, ErrBusy) {
 		result.Busy = true

@@ -45,7 +45,12 @@ type plan struct {
 	oldWitnesses func() map[string]uint64
 	// witnesses are the new stamps of roots that were listed without an error.
 	witnesses map[string]uint64
+
+	// backlog is made by a large reading, and lasts until the plan is closed.
+	backlog *backlog
 }
+
+func (p *plan) close() { p.backlog.close() }
 
 func (p *plan) isIdle(o Options) bool {
 	isDue := func(chore string) bool { return chore != index.ChoreText || !o.Outline }
