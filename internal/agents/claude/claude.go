@@ -7,6 +7,7 @@ package claude
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skein-cli/skein/agent"
@@ -75,12 +76,13 @@ func (a adapter) List(_ context.Context, root agent.Root) ([]agent.Ref, error) {
 }
 
 func listProjects(scan *kit.Scan, home string) {
-	for _, project := range scan.Subdirs(filepath.Join(home, "projects")) {
-		scan.Within(project.Path, func(entries []kit.Entry) { listProject(scan, entries) })
-	}
+	scan.Fork(scan.Subdirs(filepath.Join(home, "projects")), func(part *kit.Scan, project kit.Entry) {
+		part.Within(project.Path, func(entries []kit.Entry) { listProject(part, entries) })
+	})
 }
 
 func listProject(scan *kit.Scan, entries []kit.Entry) {
+	scan.Refs = slices.Grow(scan.Refs, len(entries))
 	titleFiles := map[string]string{}
 	for _, e := range entries { // a session's folder sorts before its log
 		if id, isLog := strings.CutSuffix(e.Name, ".jsonl"); isLog && !e.IsDir {

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skein-cli/skein/agent"
@@ -61,15 +62,13 @@ func (a adapter) List(ctx context.Context, root agent.Root) ([]agent.Ref, error)
 		return nil
 	}))
 	a.addStoredNames(ctx, root, names)
-	hasReverts := false
-	eachRollout(&scan, root.Path, func(file rollout) {
-		scan.Add(file.thread, file.Path)
-		hasReverts = hasReverts || file.id != file.thread
-	})
-	var earlierOf map[string][]string
-	if hasReverts {
-		earlierOf = joinReverted(&scan)
+	for _, dir := range rolloutDirs {
+		addRollouts(&scan, kit.Entry{Path: filepath.Join(root.Path, dir), IsDir: true}, 0)
 	}
+	if slices.ContainsFunc(scan.Refs, func(ref agent.Ref) bool { return strings.HasSuffix(ref.Path, ".zst") }) {
+		slices.SortStableFunc(scan.Refs, func(a, b agent.Ref) int { return plainFirst(a.Path, b.Path) })
+	}
+	earlierOf := joinReverted(&scan)
 	for i := range scan.Refs {
 		ref := &scan.Refs[i]
 		name := names[ref.ID]

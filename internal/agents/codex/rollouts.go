@@ -21,30 +21,53 @@ func rolloutOf(e kit.Entry) rollout {
 	return rollout{e, thread, cmp.Or(id, thread)}
 }
 
-// eachRollout visits every copy of every rollout, the plain ones before the compressed.
-func eachRollout(scan *kit.Scan, root string, visit func(rollout)) {
-	var packed []rollout
-	for _, dir := range []string{"sessions", archive} {
-		scan.Walk(filepath.Join(root, dir), 4, func(e kit.Entry) {
-			if file := rolloutOf(e); file.thread != "" && strings.HasSuffix(e.Name, ".zst") {
-				packed = append(packed, file)
-			} else if file.thread != "" {
-				visit(file)
+// rolloutDirs are the folders of a root that hold rollouts, at most maxDepth levels further down.
+var rolloutDirs = []string{"sessions", archive}
+
+const maxDepth = 4
+
+// rollouts returns every copy of every rollout, the plain ones before the compressed.
+func rollouts(scan *kit.Scan, root string) (all []rollout) {
+	for _, dir := range rolloutDirs {
+		scan.Walk(filepath.Join(root, dir), maxDepth, func(e kit.Entry) {
+			if file := rolloutOf(e); file.thread != "" {
+				all = append(all, file)
 			}
 		})
 	}
-	for _, file := range packed {
-		visit(file)
-	}
+	slices.SortStableFunc(all, func(a, b rollout) int { return plainFirst(a.Path, b.Path) })
+	return all
 }
 
-func rollouts(scan *kit.Scan, root string) (all []rollout) {
-	eachRollout(scan, root, func(file rollout) { all = append(all, file) })
-	return all
+func plainFirst(a, b string) int {
+	switch isPacked := strings.HasSuffix(a, ".zst"); {
+	case isPacked == strings.HasSuffix(b, ".zst"):
+		return 0
+	case isPacked:
+		return 1
+	}
+	return -1
+}
+
+// addRollouts lists those in a folder. The folders of years, and of their months, are listed side by side.
+func addRollouts(scan *kit.Scan, e kit.Entry, depth int) {
+	switch {
+	case !e.IsDir:
+		if file := rolloutOf(e); file.thread != "" {
+			scan.Add(file.thread, file.Path)
+		}
+	case depth < 2:
+		scan.Fork(scan.Dir(e.Path), func(part *kit.Scan, inner kit.Entry) { addRollouts(part, inner, depth+1) })
+	default:
+		scan.Walk(e.Path, maxDepth-depth, func(file kit.Entry) { addRollouts(scan, file, depth) })
+	}
 }
 
 // joinReverted leaves, of a session that has several rollouts, the ref of the last. It returns the earlier ones by session.
 func joinReverted(scan *kit.Scan) (earlier map[string][]string) {
+	if !slices.ContainsFunc(scan.Refs, func(ref agent.Ref) bool { return strings.Contains(filepath.Base(ref.Path), "_") }) {
+		return nil
+	}
 	var all []rollout
 	for _, ref := range scan.Refs {
 		all = append(all, rolloutOf(kit.Entry{Name: filepath.Base(ref.Path), Path: ref.Path}))

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/skein-cli/skein/agent"
@@ -69,6 +72,37 @@ func (s *Scan) Walk(path string, depth int, visit func(Entry)) {
 			}
 		}
 	})
+}
+
+// Fork calls list for each entry, on several cores and each with a scan of its own, and then takes their results in order.
+// It is for the stores that grow to thousands of files.
+func (s *Scan) Fork(entries []Entry, list func(*Scan, Entry)) {
+	parts := make([]Scan, len(entries))
+	var taken atomic.Int64
+	work := func() {
+		for i := int(taken.Add(1)) - 1; i < len(entries); i = int(taken.Add(1)) - 1 {
+			list(&parts[i], entries[i])
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(entries)) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+	if len(parts) == 1 && s.Refs == nil {
+		s.Refs = parts[0].Refs
+		parts[0].Refs = nil
+	}
+	count := 0
+	for _, part := range parts {
+		count += len(part.Refs)
+	}
+	s.Refs = slices.Grow(s.Refs, count)
+	for _, part := range parts {
+		s.Refs = append(s.Refs, part.Refs...)
+		s.errs = append(s.errs, part.errs...)
+	}
 }
 
 // Add lists the session whose main file is path, stamped by it and by its
