@@ -81,7 +81,6 @@ func Usage(v *source.View, r UsageRequest) (*CallGroup, error) {
 			if tally.Time < r.Period.From || tally.Time >= r.Period.To {
 				continue
 			}
-			total.Enter(v.Prices, tally)
 			group := total.part(by.key(row, tally))
 			group.Enter(v.Prices, tally)
 			if r.By == BySession {
@@ -93,6 +92,7 @@ func Usage(v *source.View, r UsageRequest) (*CallGroup, error) {
 		}
 	}
 	for _, group := range total.Parts {
+		total.Join(&group.Account)
 		slices.SortFunc(group.Parts, byKey)
 	}
 	order := byCost

@@ -59,6 +59,19 @@ func (a *Account) Enter(prices *price.Table, tally index.Tally) {
 	}
 }
 
+// Join adds another account's calls.
+func (a *Account) Join(other *Account) {
+	a.AddTimes(other.Amount, 1)
+	a.USD += other.USD
+	a.priced = a.priced || other.priced
+	a.estimated = a.estimated || other.estimated
+	for _, name := range other.unpriced {
+		if !slices.Contains(a.unpriced, name) {
+			a.unpriced = append(a.unpriced, name)
+		}
+	}
+}
+
 // Spending leaves nil what was not recorded.
 func (a *Account) Spending() Spending {
 	s := Spending{

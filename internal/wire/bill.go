@@ -29,10 +29,15 @@ func (a *Amount) numbers() [9]*int64 {
 
 // AddTimes adds n times b.
 func (a *Amount) AddTimes(b Amount, n int64) {
-	theirs := b.numbers()
-	for i, mine := range a.numbers() {
-		*mine += *theirs[i] * n
-	}
+	a.Input += b.Input * n
+	a.Output += b.Output * n
+	a.CacheRead += b.CacheRead * n
+	a.CacheWrite += b.CacheWrite * n
+	a.Calls += b.Calls * n
+	a.Reasoning += b.Reasoning * n
+	a.CacheWrite1h += b.CacheWrite1h * n
+	a.NanoUSD += b.NanoUSD * n
+	a.MilliPremium += b.MilliPremium * n
 }
 
 func (a *Amount) encode(w *pack.Writer) {

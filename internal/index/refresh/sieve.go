@@ -26,10 +26,11 @@ const lotCount = 256
 func newSieve(a *registry.Agent, listings []listing, indexed []*index.Entry, o Options) *sieve {
 	s := &sieve{seed: maphash.MakeSeed(), entryLots: make([]uint8, len(indexed)), refLots: make([][]uint8, len(listings))}
 	for i, e := range indexed {
-		lot, sum := s.sum(e.Root, e.Kind, e.ListedID(), e.Path, e.Stamp)
+		id := e.ListedID()
+		lot, sum := s.sum(e.Root, e.Kind, id, e.Path, e.Stamp)
 		s.entryLots[i] = lot
 		s.sums[lot] -= sum
-		s.doubtful[lot] = s.doubtful[lot] || e.Problem != "" || e.IsTwin() || e.Unfinished && !o.Outline
+		s.doubtful[lot] = s.doubtful[lot] || e.Problem != "" || id != e.RefID || e.Unfinished && !o.Outline
 	}
 	listed := map[string]bool{}
 	for i, l := range listings {

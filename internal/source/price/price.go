@@ -75,8 +75,9 @@ func (t *Table) Cost(tally index.Tally) (usd float64, priced bool) {
 	if tally.Recorded {
 		return float64(tally.NanoUSD) / 1e9, true
 	}
-	terms := wire.TermsOf(tally.Model)
-	m := t.At(terms.Model, tally.Time)
+	found := t.lookUp(tally.Model)
+	terms := found.terms
+	m := found.at(tally.Time)
 	if m == nil {
 		return 0, false
 	}
@@ -95,7 +96,7 @@ func (t *Table) Cost(tally index.Tally) (usd float64, priced bool) {
 // Straddles reports whether a tally could hold calls on both sides of a size at which its model's
 // price changes. largest is the size of the largest prompt that it could hold; 0 if unknown.
 func (t *Table) Straddles(tally index.Tally, largest int64) bool {
-	m := t.At(wire.TermsOf(tally.Model).Model, tally.Time)
+	m := t.At(tally.Model, tally.Time)
 	return m != nil && slices.ContainsFunc(m.Long, func(long LongRates) bool {
 		return long.Over > tally.Over && min(tally.Prompt(), cmp.Or(largest, tally.Prompt())) > long.Over &&
 			!slices.Contains(index.TierBoundaries[:], long.Over)

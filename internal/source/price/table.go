@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/setup/config"
+	"github.com/skein-cli/skein/internal/wire"
 )
 
 var (
@@ -35,7 +37,25 @@ type edition struct {
 	date   string
 	// problem is why the saved list is not used.
 	problem error
-	found   sync.Map // of []*Model by the name as given
+	// found is by a tally's model. It is replaced whole, so that reading it, once for each tally, takes no lock.
+	found atomic.Pointer[map[string]*finding]
+}
+
+// finding is what a tally's model stands for.
+type finding struct {
+	terms   wire.Terms
+	periods []*Model
+}
+
+// at returns the prices at a time in Unix milliseconds, or nil. 0 means now.
+func (f *finding) at(millis int64) (found *Model) {
+	for _, m := range f.periods {
+		found = m
+		if millis != 0 && millis < m.Until.UnixMilli() {
+			break
+		}
+	}
+	return found
 }
 
 // New returns the built-in prices, under the list saved in dataDir, under the configuration's. It reads them on first use.
@@ -67,6 +87,7 @@ func (t *Table) load() *edition {
 	additions, _ := parseList(extra)
 	lists := []list{builtIn, additions}
 	e := &edition{models: make(map[string][]*Model, 512), date: builtIn.date}
+	e.found.Store(&map[string]*finding{})
 	switch saved, err := t.saved(); {
 	case err != nil:
 		e.problem = fmt.Errorf("%s is not used: %w", t.path, err)
@@ -112,29 +133,27 @@ func (e *edition) add(m *Model) {
 func (t *Table) Date() (day string, problem error) { return t.edition().date, t.edition().problem }
 
 // Periods returns a model's prices, oldest first; none if it is unknown.
-func (t *Table) Periods(name string) []*Model {
+func (t *Table) Periods(name string) []*Model { return t.lookUp(name).periods }
+
+func (t *Table) lookUp(model string) *finding {
 	e := t.edition()
-	if periods, ok := e.found.Load(name); ok {
-		return periods.([]*Model)
+	known := *e.found.Load()
+	if f := known[model]; f != nil {
+		return f
 	}
-	periods := t.find(e, name)
-	e.found.Store(name, periods)
-	return periods
+	f := &finding{terms: wire.TermsOf(model)}
+	f.periods = t.find(e, f.terms.Model)
+	more := maps.Clone(known)
+	more[model] = f
+	e.found.Store(&more) // one that is lost in a race is found again
+	return f
 }
 
 // Find returns a model's latest prices, or nil.
 func (t *Table) Find(name string) *Model { return t.At(name, 0) }
 
 // At returns a model's prices at a time in Unix milliseconds, or nil. 0 means now.
-func (t *Table) At(name string, millis int64) (found *Model) {
-	for _, m := range t.Periods(name) {
-		found = m
-		if millis != 0 && millis < m.Until.UnixMilli() {
-			break
-		}
-	}
-	return found
-}
+func (t *Table) At(name string, millis int64) *Model { return t.lookUp(name).at(millis) }
 
 // Key is the same for every spelling of one model.
 func (t *Table) Key(name string) string {
