@@ -36,19 +36,26 @@ func appendRice(out []byte, values []uint16) []byte {
 
 // eachRice undoes appendRice.
 func eachRice(data string, visit func(int)) {
-	// A window holds 57 bits or more: this many zeros, a one and the widest low part.
-	const mostZeros = 40
-	width := int(window(data, 0) & 15)
-	for at, high, next := widthBits, 0, 0; at < 8*len(data); {
-		w := window(data, at)
-		zeros := bits.TrailingZeros64(w | 1<<mostZeros)
-		at, high = at+zeros, high+zeros
-		if zeros < mostZeros {
-			next += high<<width | int(w>>(zeros+1))&(1<<width-1)
-			visit(next)
-			at = at + 1 + width
-			high = 0
+	const windowBits = 56
+	width := uint(window(data, 0) & 15)
+	high, next := uint(0), uint(0)
+	for at := uint(widthBits); at < 8*uint(len(data)); {
+		w := window(data, int(at))
+		for left := uint(windowBits); left > width; {
+			zeros := min(uint(bits.TrailingZeros64(w)), left-width)
+			high += zeros
+			at += zeros
+			if zeros == left-width { // the low part may lie beyond the window
+				break
+			}
+			w >>= (zeros + 1) % 64
+			next += high<<(width%64) | uint(w)&(1<<(width%64)-1)
+			visit(int(next))
 			next++
+			high = 0
+			w >>= width % 64
+			at += 1 + width
+			left -= zeros + 1 + width
 		}
 	}
 }

@@ -157,7 +157,7 @@ func (r *run) mark(t *term) (err error) {
 		return r.widen(t)
 	}
 	t.patterns = []words.Pattern{t.Pattern}
-	t.header = r.headerMarks(t)
+	defer r.markHeaders(t, t.patterns)()
 	if t.marks, err = r.patternMarks(t.Pattern); err != nil {
 		return err
 	}

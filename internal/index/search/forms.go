@@ -2,6 +2,7 @@ package search
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/skein-cli/skein/internal/index/postings"
 	"github.com/skein-cli/skein/internal/index/words"
@@ -70,10 +71,11 @@ func (r *run) lookUpPatterns(t *term, word string, forms []words.Pattern) (err e
 	if t.Pattern.Prefix && word == t.Word {
 		t.patterns = append(t.patterns, words.Pattern{Pieces: []words.Piece{{Text: word}}, Prefix: true})
 	}
-	t.header = r.headerMarks(t)
+	widest := widestOf(t.patterns)
+	defer r.markHeaders(t, widest)()
 	t.marks = make(marks, len(r.docs.docs))
-	for i := range t.patterns {
-		m, err := r.formMarks(&t.patterns[i])
+	for i := range widest {
+		m, err := r.formMarks(&widest[i])
 		if err != nil {
 			return err
 		}
@@ -84,6 +86,16 @@ func (r *run) lookUpPatterns(t *term, word string, forms []words.Pattern) (err e
 	}
 	t.asTyped, err = r.termMarks(word, false)
 	return err
+}
+
+// widestOf leaves out the forms that the last pattern finds anyway, as the start of a word does.
+func widestOf(patterns []words.Pattern) []words.Pattern {
+	last := patterns[len(patterns)-1]
+	if !last.IsPlainPrefix() {
+		return patterns
+	}
+	isCovered := func(p words.Pattern) bool { return strings.HasPrefix(p.Pieces[0].Text, last.Pieces[0].Text) }
+	return append(slices.DeleteFunc(slices.Clone(patterns), isCovered), last)
 }
 
 // formMarks marks the documents that have a pattern of [words.Forms].

@@ -51,8 +51,8 @@ const (
 )
 
 // guess returns the sessions that may have a wanted word and all that is required, in catalog order, with a first score.
-func (r *run) guess() (candidates []*candidate) {
-	var admitted []candidate
+func (r *run) guess() []*candidate {
+	admitted := make([]candidate, 0, len(r.catalog.Rows))
 	var sessions float64
 	for _, row := range r.catalog.Rows {
 		if row.Above != nil && !r.Subagents {
@@ -64,12 +64,7 @@ func (r *run) guess() (candidates []*candidate) {
 		}
 	}
 	r.weighLoosely(sessions)
-	for i := range admitted {
-		c := &admitted[i]
-		c.score = r.withPrior(c.row, r.guessSession(c.row))
-		candidates = append(candidates, c)
-	}
-	return candidates
+	return scoreAll(admitted, func(row *catalog.Row) float64 { return r.withPrior(row, r.guessSession(row)) })
 }
 
 // admitLoosely reports whether a session can be a result, and counts it for each term that it may have.

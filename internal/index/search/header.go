@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/skein-cli/skein/internal/base/project"
 	"github.com/skein-cli/skein/internal/index/catalog"
@@ -66,15 +67,23 @@ func (h headers) mayHaveAmong(known marks, text string) iter.Seq[int] {
 	}
 }
 
+// markHeaders sets a term's header on another core, while its postings are read. It returns the wait for that.
+func (r *run) markHeaders(t *term, patterns []words.Pattern) (wait func()) {
+	helper := &run{Request: r.Request, catalog: r.catalog, docs: r.docs}
+	var marking sync.WaitGroup
+	marking.Go(func() { t.header = helper.headerMarks(t, patterns) })
+	return marking.Wait
+}
+
 // headerMarks says, for each session, whether a term stands in its title or in the name of its project or branch.
-func (r *run) headerMarks(t *term) marks {
+func (r *run) headerMarks(t *term, patterns []words.Pattern) marks {
 	m := make(marks, len(r.catalog.Rows))
-	for i := range t.patterns {
-		m.add(r.indexedHeaderMarks(&t.patterns[i]))
+	for i := range patterns {
+		m.add(r.indexedHeaderMarks(&patterns[i]))
 	}
 	for _, row := range r.Facts.Renamed() {
 		m[row.N] &^= postings.Title.Set()
-		if slices.ContainsFunc(t.patterns, func(p words.Pattern) bool { return r.has(r.Facts.Title(row), &p) }) {
+		if slices.ContainsFunc(patterns, func(p words.Pattern) bool { return r.has(r.Facts.Title(row), &p) }) {
 			m[row.N] |= postings.Title.Set()
 		}
 	}
@@ -100,9 +109,13 @@ func (r *run) indexedHeaderMarks(p *words.Pattern) marks {
 		}
 		return has
 	}
+	var afterSpace string
+	if p.IsPlainPrefix() {
+		afterSpace = " " + p.Pieces[0].Text
+	}
 	for n := range r.mayHaveInHeader(p) {
 		row := r.catalog.Rows[n]
-		if r.has(row.Title, p) {
+		if afterSpace != "" && words.Contains(row.Title, afterSpace) || r.has(row.Title, p) {
 			m[n] = postings.Title.Set()
 		}
 		if inPlace(project.Name(row.Project)) || inPlace(row.Branch) {

@@ -2,10 +2,12 @@ package search
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/skein-cli/skein/internal/index"
+	"github.com/skein-cli/skein/internal/index/catalog"
 )
 
 // maxPrefetched bounds the sessions whose text is held at once.
@@ -55,6 +57,25 @@ func (r *run) each(candidates []*candidate, f func(*run, *candidate) error) erro
 	errs[0] = work(r)
 	helpers.Wait()
 	return errors.Join(errs...)
+}
+
+// scoreAll gives each candidate its first score, on several cores if there are many.
+func scoreAll(all []candidate, score func(*catalog.Row) float64) []*candidate {
+	const leastShare = 2000
+	candidates := make([]*candidate, len(all))
+	var scorers sync.WaitGroup
+	for share := range slices.Chunk(all, max(leastShare, len(all)/index.Workers()+1)) {
+		scorers.Go(func() {
+			for i := range share {
+				share[i].score = score(share[i].row)
+			}
+		})
+	}
+	for i := range all {
+		candidates[i] = &all[i]
+	}
+	scorers.Wait()
+	return candidates
 }
 
 // prefetch spares a hub a round trip for each document that is likely to be read next.

@@ -111,13 +111,8 @@ func (r *run) gather() []*candidate {
 	for _, t := range r.terms {
 		t.weigh(t.rarity / max(sum, 1e-9))
 	}
-	candidates := make([]*candidate, len(admitted))
 	now := r.Now.UnixMilli()
-	for i := range admitted {
-		candidates[i] = &admitted[i]
-		candidates[i].score = r.firstScore(admitted[i].row, now)
-	}
-	return candidates
+	return scoreAll(admitted, func(row *catalog.Row) float64 { return r.firstScore(row, now) })
 }
 
 // admit reports whether a session can match, and counts it for each term that it may have.

@@ -65,6 +65,11 @@ func (p Pattern) Exact() bool {
 	return len(p.Pieces) == 1 && p.Symbols == "" && p.Pieces[0].Parts == nil && len(p.Pieces[0].Text) < MaxTerm
 }
 
+// IsPlainPrefix reports whether it finds every word that starts in one way.
+func (p Pattern) IsPlainPrefix() bool {
+	return p.Prefix && len(p.Pieces) == 1 && p.Symbols == "" && p.Stem == "" && p.Hash == ""
+}
+
 // Span is a [start, end) range of bytes.
 type Span = [2]int
 
