@@ -40,7 +40,9 @@ var keyMasks = func() (masks [shortKey + 1][2]uint64) {
 
 func shortHash(start *[shortKey]byte, size int) uint64 {
 	mask := &keyMasks[size]
-	high, low := bits.Mul64(binary.LittleEndian.Uint64(start[:8])&mask[0]^0xa0761d6478bd642f, binary.LittleEndian.Uint64(start[8:])&mask[1]^0xe7037ed1a0b428db)
+	first := binary.LittleEndian.Uint64(start[:8]) & mask[0]
+	second := binary.LittleEndian.Uint64(start[8:]) & mask[1]
+	high, low := bits.Mul64(first^0xa0761d6478bd642f, second^0xe7037ed1a0b428db) // no text has these bytes, so neither is 0
 	return high ^ low
 }
 

@@ -172,7 +172,7 @@ func TestResultsEqualAScanOfEveryText(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, 1))
 			sessions := randomSessions(random)
 			from := open(t, sessions)
-			engine := search.NewEngine(catalog.New(must(from.Snapshot()), func(*index.Entry) bool { return true }))
+			engine := engineOf(from)
 			find := func(q query.Query, offset, limit int) (ids []string) {
 				request := search.Request{Query: q, Offset: offset, Limit: limit, Facts: noFacts{}}
 				request.Keep = func(*catalog.Row) bool { return true }
