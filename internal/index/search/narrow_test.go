@@ -40,7 +40,9 @@ func FuzzTheIndexMissesNoPhrase(f *testing.F) {
 		for _, open := range []func(*testing.T, []said) index.Records{localIndex, frozenIndex} {
 			from := open(t, prompts(whole))
 			engine := engineOf(from)
-			has := func(phrase string, isPrefix bool) bool { return must(engine.Bodies(from, phrase, isPrefix, postings.AllFields)) != nil }
+			has := func(phrase string, isPrefix bool) bool {
+				return must(engine.Bodies(from, phrase, isPrefix, postings.AllFields)) != nil
+			}
 			var finder words.Finder
 			finder.Reset(whole)
 			for start := range len(text) {
