@@ -158,6 +158,9 @@ func (o BundleRequest) choose(v *source.View) (tops, erased []*catalog.Row, err 
 			erased = append(erased, row)
 		}
 	}
+	if len(tops)+len(erased) == 0 && len(v.Catalog.Rows) == 0 {
+		return nil, nil, fault.New(fault.NotFound, "there are no sessions to bundle", "See where skein looks with: skein doctor")
+	}
 	if len(tops)+len(erased) == 0 {
 		return nil, nil, fault.New(fault.NotFound, "no session matches, so there is nothing to bundle", "Try the query with: skein list")
 	}

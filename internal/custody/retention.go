@@ -2,6 +2,8 @@ package custody
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/skein-cli/skein/agent"
@@ -60,7 +62,7 @@ func ExpiryOf(v *source.View, a *registry.Agent) *Expiry {
 	if a.Retention == nil {
 		return nil
 	}
-	expiry := &Expiry{Agent: a.Name, Setting: a.Retention.Setting}
+	expiry := &Expiry{Agent: a.Name}
 	days := map[string]int{}
 	for _, row := range v.Catalog.Rows {
 		if row.Agent != a.Name || row.Above != nil || row.Hidden || row.IsEmpty() || v.IsKept(row) {
@@ -72,10 +74,20 @@ func ExpiryOf(v *source.View, a *registry.Agent) *Expiry {
 		if nearCleanUp(row.Updated, days[row.Root], v.Now) {
 			expiry.Sessions++
 			expiry.Days = days[row.Root]
+			expiry.Setting = settingOf(a, row.Root, v.Setup.Env)
 		}
 	}
 	if expiry.Sessions == 0 {
 		return nil
 	}
 	return expiry
+}
+
+// settingOf names a profile's own file, where the agent names that of its usual store.
+func settingOf(a *registry.Agent, root string, env agent.Env) string {
+	key, file, _ := strings.Cut(a.Retention.Setting, " in ")
+	if a.Config.Format == "" || !strings.HasPrefix(file, "~/") || filepath.Dir(env.Abs(file)) == root {
+		return a.Retention.Setting
+	}
+	return key + " in " + filepath.Join(root, filepath.Base(file))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -163,7 +164,7 @@ func (c *Checkup) advise() {
 	advise(len(c.Problems) > 0, "Check that the files named here can be read; all other records were read.")
 	advise(len(c.UnknownRecords) > 0, "Records of unknown kinds were skipped. If text is missing, a newer skein may know them.")
 	advise(c.Sessions > 0 && c.Program != nil && c.ProgramPath == nil,
-		"To resume these sessions, install %s or set command under [agents.%s].", a.Title, a.Name)
+		"To resume these sessions, install %s or set command under [agents.%s].", cmp.Or(a.Config.Format, a.Title), a.Name)
 }
 
 // FolderBytes returns the room that the files directly in a folder take; none if it does not exist.
