@@ -19,7 +19,7 @@ import (
 )
 
 // version is raised with any change to the schema, an encoding or the way text becomes terms.
-const version = 12
+const version = 13
 
 const schema = `
 CREATE TABLE state (birth INTEGER, generation INTEGER, removal INTEGER, last_id INTEGER, chores TEXT, packed INTEGER);

@@ -175,7 +175,9 @@ func (b *Builder) Finish() []Block {
 		b.writePrefixes(&w, size, terms)
 	}
 	for t, docs := range terms {
-		w.add(t.bytes(b.text), t.field, slices.Compact(docs))
+		if t.size > 0 { // a lone accent folds to nothing, which would be out of order here
+			w.add(t.bytes(b.text), t.field, slices.Compact(docs))
+		}
 	}
 	w.flush()
 

@@ -1,6 +1,7 @@
 package postings_test
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -123,5 +124,20 @@ func TestPairsMarkEveryNeighbourAndFewOthers(t *testing.T) {
 	}
 	if marked*20 > asked {
 		t.Errorf("pairs marked %d of %d documents, and so rule out too little", marked, asked)
+	}
+}
+
+// A lone accent folds to an empty term. Written after the prefixes, it would hide the block that it ended.
+func TestBlocksAreInOrder(t *testing.T) {
+	builder := postings.NewBuilder()
+	text := "zebra \u0301 " + strings.Repeat("0", 40)
+	for i := range 26 * 26 {
+		text += " " + string([]byte{byte('a' + i/26), byte('a' + i%26)})
+		builder.NextDoc()
+		builder.Add(postings.Reply, text)
+		isInOrder := slices.IsSortedFunc(builder.Finish(), func(a, b postings.Block) int { return bytes.Compare(a.Last, b.Last) })
+		if !isInOrder {
+			t.Fatalf("not with %d words", i)
+		}
 	}
 }

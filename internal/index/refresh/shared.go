@@ -70,7 +70,7 @@ func (g growth) matters(t *index.Tx, entries map[int64]*index.Entry) (bool, erro
 			continue
 		}
 		isPassed := other.Updated >= min(g.oldUpdated, e.Updated) && other.Updated <= max(g.oldUpdated, e.Updated)
-		if other.Shares && other.Created == e.Created && isPassed {
+		if other.Shares && other.Created == e.Created && (isPassed || other.NativeID == e.NativeID) {
 			return true, nil // between these two, the latest activity decides
 		}
 		if other.Updated < since {

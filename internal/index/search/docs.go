@@ -164,7 +164,19 @@ func (r *run) mark(t *term) (err error) {
 	for i := range t.marks {
 		t.marks[i] &= t.Fields
 	}
+	if len(t.Pattern.Pieces) > 0 {
+		return nil
+	}
+	// The postings do not say in which field punctuation stands.
+	for i, doc := range r.docs.docs {
+		t.marks[i] &= fieldsOfParts[doc.part&1]
+	}
 	return nil
+}
+
+var fieldsOfParts = [...]postings.Fields{
+	index.Talk:  postings.Prompt.Set() | postings.Reply.Set() | postings.Thinking.Set() | postings.System.Set(),
+	index.Tools: postings.Tool.Set() | postings.File.Set(),
 }
 
 // patternMarks never misses a document that has the pattern, and is right about the others if the pattern is exact.

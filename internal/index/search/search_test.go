@@ -69,11 +69,12 @@ func randomQuery(random *rand.Rand, sessions []said) string {
 		terms = append(terms, []string{
 			word,
 			"-" + word,
+			`"` + []string{"→", "++", ","}[random.IntN(3)] + `"`,
 			string([]rune(word)[:1+random.IntN(len([]rune(word)))]) + "*",
 			`"` + phrase(random, 2) + `"`,
 			`-"` + phrase(random, 2) + `"`,
 			`"` + strings.Join(text[:min(len(text), 2+random.IntN(3))], " ") + `"`,
-		}[random.IntN(6)])
+		}[random.IntN(7)])
 	}
 	return strings.Join(terms, " ") + []string{"", "", " in:prompt", " in:tool,title"}[random.IntN(4)]
 }
@@ -127,22 +128,28 @@ type frozen struct {
 	index.Records
 	snapshot index.Snapshot
 	bodies   map[int64][]byte
-	blocks   []wire.Block
+	blocks   [2][]wire.Block // by part
 }
 
 func frozenIndex(_ *testing.T, sessions []said) index.Records {
-	segment := &index.Segment{}
-	f := &frozen{bodies: map[int64][]byte{}, snapshot: index.Snapshot{Segments: []*index.Segment{segment}}}
-	var builder wire.Builder
+	f := &frozen{bodies: map[int64][]byte{}}
 	for i, s := range sessions {
-		key := int64(i + 1)
-		s.entry.Key = key
+		s.entry.Key = int64(i + 1)
 		f.snapshot.Entries = append(f.snapshot.Entries, s.entry)
-		f.bodies[key], _ = wire.EncodeBody(s.messages)
-		segment.Docs = append(segment.Docs, wire.Doc{Body: key, Session: key})
-		builder.AddBody(s.messages)
 	}
-	f.blocks = builder.Finish()
+	for _, part := range []index.Part{index.Talk, index.Tools} {
+		segment := &index.Segment{ID: int64(part), Part: part}
+		var builder wire.Builder
+		for _, s := range sessions {
+			messages := slices.DeleteFunc(slices.Clone(s.messages), func(m session.Message) bool { return wire.PartOf(&m) != part })
+			body := int64(len(f.bodies) + 1)
+			f.bodies[body], _ = wire.EncodeBody(messages)
+			segment.Docs = append(segment.Docs, wire.Doc{Body: body, Session: s.entry.Key})
+			builder.AddBody(messages)
+		}
+		f.snapshot.Segments = append(f.snapshot.Segments, segment)
+		f.blocks[part] = builder.Finish()
+	}
 	return f
 }
 
@@ -152,9 +159,11 @@ func (f *frozen) NewBodyReader() index.BodyReader    { return &wire.BodyReader{}
 func (f *frozen) Analyser() index.Analyser           { return wire.Analyser{} }
 
 func (f *frozen) Blocks(_, _ string, visit func(int64, []byte) error) error {
-	for _, b := range f.blocks {
-		if err := visit(0, b.Data); err != nil {
-			return err
+	for segment, blocks := range f.blocks {
+		for _, b := range blocks {
+			if err := visit(int64(segment), b.Data); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
