@@ -14,8 +14,6 @@ type spellings struct {
 	used  int
 	// recent repeats some of slots in a table that fits the processor's cache.
 	recent [1 << recentBits]slot
-	// touched keeps the reads of warm from being optimised away.
-	touched uint64
 }
 
 const recentBits = 13
@@ -75,17 +73,7 @@ func (t *spellings) recall(found []slot, missed []uint16, field Field, text stri
 			count++
 		}
 	}
-	t.warm(found, missed[:count])
 	return missed[:count]
-}
-
-// warm has the slots that are about to be looked up fetched from memory together, and not one after another.
-func (t *spellings) warm(found []slot, missed []uint16) {
-	touched := t.touched
-	for _, i := range missed {
-		touched += t.slots[t.home(found[i].key)].key
-	}
-	t.touched = touched
 }
 
 func (t *spellings) recentOf(key uint64) *slot { return &t.recent[key>>(64-recentBits)] }

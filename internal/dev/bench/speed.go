@@ -73,6 +73,7 @@ func (b *bench) headline() cold {
 func (b *bench) hardQueries() {
 	for _, phrase := range []string{
 		"22 in the", "is 64 and", "to be if not", "1 2 7 3", "12 7", "a 0 b", "of of", "with with", "return return", "0 if", "%%%%", "}}}{",
+		"1 1 1 1 1 1 1", "))))))))",
 	} {
 		s := b.quick(3, "search", `"`+phrase+`"`)
 		fmt.Printf("| `search '%q'` | %s | %.2f scans |\n", phrase, ms(s.took), s.scans())

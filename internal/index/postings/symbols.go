@@ -27,28 +27,14 @@ type symbolSet [1 << (3 * signBits)]byte
 
 func (p *pairer) AddText(pairs *wire.PairSet, text string) {
 	seen := &p.symbols
-	var run, all uint64
-	see := func(c byte) {
-		run = run<<signBits + uint64(signNumbers[c])
-		seen[run%uint64(len(seen))] = 1
+	var run uint
+	var all byte
+	for i := range len(text) {
+		all |= text[i]
+		run = run<<signBits + uint(signNumbers[text[i]])
+		seen[run%uint(len(seen))] = 1
 	}
-	rest := text
-	for ; len(rest) >= 8; rest = rest[8:] {
-		all |= binary.LittleEndian.Uint64([]byte(rest[:8]))
-		see(rest[0])
-		see(rest[1])
-		see(rest[2])
-		see(rest[3])
-		see(rest[4])
-		see(rest[5])
-		see(rest[6])
-		see(rest[7])
-	}
-	for i := range len(rest) {
-		all |= uint64(rest[i])
-		see(rest[i])
-	}
-	if all&0x8080808080808080 != 0 {
+	if all >= utf8.RuneSelf {
 		eachWideSign(text, pairs.Add)
 	}
 }
