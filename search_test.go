@@ -299,3 +299,28 @@ func TestWordsInOddPlacesAreFound(t *testing.T) {
 	earlier.Prompt("one more thing")
 	testhome.Equal(t, "after an append", testhome.Found(t, c, "beehive"), "earlier")
 }
+
+func TestALongForkIsFoundOnlyForWhatItAdded(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	c := h.Client()
+	origin := h.Session("origin").Prompt("start")
+	bulk := strings.Repeat("walrus heron ", 16_000)
+	for range 6 {
+		origin.Reply(bulk)
+	}
+	origin.Fork("copy")
+	origin.Fork("short").Prompt("and the walrus?").Reply("yes")
+	long := origin.Fork("long").Prompt("go on")
+	for range 3 {
+		long.Reply(strings.Repeat("other ", 40_000))
+	}
+	long.Reply("a heron")
+	for query, want := range map[string]string{"walrus": "origin short", "heron": "long origin", `"walrus heron"`: "origin"} {
+		for _, match := range []skein.MatchMode{skein.MatchAll, skein.MatchBest} {
+			list, err := c.Search(t.Context(), skein.ListOptions{Query: query, Match: match})
+			testhome.Check(t, err)
+			testhome.Equal(t, query, strings.Join(slices.Sorted(slices.Values(nativeIDs(list))), " "), want)
+		}
+	}
+}

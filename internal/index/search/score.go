@@ -70,6 +70,8 @@ type candidate struct {
 	doubtful bool
 	// mustAdd reports that it is a result only for what it did not inherit.
 	mustAdd bool
+	// tail, unless nil, has all its bodies that hold more than that.
+	tail []int64
 	// needsAll reports that it is a result only if it has the optional terms too.
 	needsAll bool
 	// isFavourite reports that it is worth a closer look than others.
@@ -97,7 +99,6 @@ func (r *run) gather() []*candidate {
 			if admitted == nil {
 				admitted = make([]candidate, 0, len(r.catalog.Rows)-row.N)
 			}
-			// A fork is no result for what it only inherited from a session that is one.
 			admitted = append(admitted, candidate{row: row, doubtful: doubtful || row.Inherited > 0 || row.ForkOf != ""})
 		}
 	}

@@ -123,6 +123,9 @@ func anyDoc(int32) bool { return true }
 func (r *run) settleAll(doubtful []*candidate) error {
 	for _, c := range doubtful {
 		c.mustAdd = r.originIsResult(c)
+		if err := r.findTail(c); err != nil {
+			return err
+		}
 	}
 	return r.each(doubtful, (*run).settle)
 }
@@ -139,15 +142,7 @@ func (r *run) settle(c *candidate) error {
 			return err
 		}
 	}
-	err := r.readUntil(c, anyDoc, func() bool { return read.own || !c.mustAdd })
-	c.doubtful = c.mustAdd && !read.own && len(read.best) > 0
-	return err
-}
-
-// originIsResult reports whether c is a fork of a session that would be listed in its place.
-func (r *run) originIsResult(c *candidate) bool {
-	origin := r.catalog.Relative(c.row, cmp.Or(c.row.ForkOf, c.row.Origin))
-	return origin != nil && r.isResult(origin) && !slices.ContainsFunc(r.terms, func(t *term) bool { return t.Exclude })
+	return r.settleFork(c)
 }
 
 // rescore reorders the leaders by how close together the words stand in their title or best message.
