@@ -31,7 +31,7 @@ const (
 
 // pairer is the [wire.Pairer] of the local index.
 type pairer struct {
-	// edges has, for each identifier, the counts of its heads and its tails, and then those.
+	// edges has, for each such identifier, the counts of its heads and its tails, its isGlue, and then the heads and tails.
 	edges   []uint16
 	symbols symbolSet
 }
