@@ -160,8 +160,7 @@ func (a *archiving) archivalOf(top *catalog.Row, leaving map[*catalog.Row]bool) 
 		r.after = append(r.after, fork.Top().ID())
 	}
 	r.entry.StillKept = true
-	r.toKeep, err = withOrigins(a.View, []*catalog.Row{top})
-	return r, err
+	return r, nil
 }
 
 func (k *Keeper) prepareArchive(ctx context.Context, plan *Plan, r *removal) error {
@@ -231,7 +230,7 @@ func (k *Keeper) beginAnew(ctx context.Context, plan *Plan) (*Plan, error) {
 
 // archive is a delete whose trash entry is dropped, since the kept copy has just been read back and holds each of its parts.
 func (k *Keeper) archive(ctx context.Context, w *vault.Writer, r *removal) error {
-	if err := keepAll(ctx, w, r.toKeep); err != nil {
+	if err := k.keepNow(ctx, w, r.top); err != nil {
 		return err
 	}
 	if err := w.Holds(vault.KeyOf(r.entry.Sessions[0]), r.surveyed); err != nil {
@@ -241,18 +240,4 @@ func (k *Keeper) archive(ctx context.Context, w *vault.Writer, r *removal) error
 		return err
 	}
 	return w.Drop(r.entry)
-}
-
-// keepAll brings copies up to date, and mends them.
-func keepAll(ctx context.Context, w *vault.Writer, families []Family) error {
-	for _, f := range families {
-		f.Sources = slices.Clone(f.Sources) // a plan can be carried out twice at once
-		if err := f.Ask(ctx); err != nil {
-			return err
-		}
-		if _, err := w.Keep(ctx, vault.KeepRequest{Top: f.top, Sources: f.Sources, Reader: f.messages, Thorough: true}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

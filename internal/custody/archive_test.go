@@ -127,3 +127,19 @@ func TestARenamedProjectCountsOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestRefusedArchiveDoesNotMisnameTheCopy(t *testing.T) {
+	m := newMachine(t, t.TempDir())
+	log := m.converse("s", "opening")
+	subagent := m.subagent("a", "precious")
+	before := read(subagent)
+	m.ok(m.Keep(t.Context(), "s", true))
+	plan := must(m.PlanArchive(t.Context(), skein.ArchiveOptions{IDs: []string{"s"}}))
+	m.write(subagent, strings.NewReplacer("precious", "rewritten", "2020-", "2021-").Replace(before))
+	if errorOf(m.Archive(t.Context(), plan)) == nil {
+		t.Fatal("it archived what the plan did not show")
+	}
+	m.check(os.RemoveAll(filepath.Dir(log)))
+	m.ok(m.Restore(t.Context(), "claude:agent-a"))
+	agenttest.Equal(t, read(subagent), before)
+}

@@ -20,7 +20,6 @@ import (
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/internal/setup/registry"
-	"github.com/skein-cli/skein/internal/source"
 	"github.com/skein-cli/skein/internal/wire"
 )
 
@@ -151,26 +150,10 @@ func (t *taker) addVersions(ctx context.Context, copies []*native.Copy) error {
 	if t.dryRun || copies == nil {
 		return nil
 	}
-	if err := t.keepHere(ctx); err != nil {
+	if err := t.keepNow(ctx, t.writer, t.home()); err != nil {
 		return err
 	}
 	return t.adopt(ctx, copies, false)
-}
-
-func (t *taker) keepHere(ctx context.Context) error {
-	var families []Family
-	_, err := t.local.Look(ctx, source.AsIs, func(v *source.View) (err error) {
-		row := v.Catalog.Find(t.home())
-		if row == nil {
-			return native.ErrChanged
-		}
-		families, err = withOrigins(v, []*catalog.Row{row})
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return keepAll(ctx, t.writer, families)
 }
 
 // placeOrKeep gives the session to its agent, in the place of old if that is not nil.
@@ -239,7 +222,7 @@ func (t *taker) place(ctx context.Context, old *catalog.Row) error {
 	// A subagent that only this machine has would otherwise expire with the trash.
 	members := p.own.ByIdentity()
 	if slices.ContainsFunc(r.Sources, func(s native.Source) bool { return members[s.Identity].NativeID == "" }) {
-		r.keepFirst()
+		r.entry.StillKept = true
 	}
 	return t.swap(ctx, t.writer, r, write)
 }

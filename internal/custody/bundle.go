@@ -221,7 +221,7 @@ const mostWorkers = 4
 
 func (b *bundling) describe(top *catalog.Row) *parcel {
 	v := b.view
-	p := &parcel{row: top}
+	p := &parcel{row: top, roster: v.Roster()}
 	p.BundledSession = wire.BundledSession{
 		Identity: top.Identity(), Title: v.Title(top), Cwd: top.Cwd, Project: top.Project, Kept: v.IsKept(top),
 	}

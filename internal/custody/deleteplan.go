@@ -83,9 +83,8 @@ type removal struct {
 	request *agent.Request
 	// superseded are the entries that interrupted tries left with nothing to restore.
 	superseded []*vault.Entry
-	// toKeep are the copies that an archive needs first, and after the ids of the forks that must have left by then.
-	toKeep []Family
-	after  []string
+	// after has the ids of the forks that must have left before an archive.
+	after []string
 	// family and state are the keys of a keptState.
 	family, state vault.Key
 }

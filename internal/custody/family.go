@@ -23,8 +23,6 @@ type Family struct {
 	top wire.Identity
 	// twins are, by the number of a source, the other files that have its id.
 	twins map[int][]agent.Target
-	// kept is the roster as it was when the sources were described.
-	kept *vault.Roster
 }
 
 // InStore returns a session and its subagents, less those that only a kept copy has.
@@ -34,7 +32,6 @@ func InStore(top *catalog.Row) []*catalog.Row {
 
 // FamilyOf describes the part of a session that is in its agent's store.
 func FamilyOf(v *source.View, top *catalog.Row) (f Family, err error) {
-	f.kept = v.Roster()
 	f.top = top.Identity()
 	f.twins = map[int][]agent.Target{}
 	if f.Agent, err = v.Setup.Agent(top.Agent); err != nil {
@@ -101,14 +98,6 @@ func (f Family) AskPortable(ctx context.Context) error {
 		held.Rows = slices.DeleteFunc(slices.Clone(held.Rows), func(rows agent.Rows) bool { return rows.Private })
 	}
 	return nil
-}
-
-// overtaken reports whether another process has updated the copy since the sources were described.
-func (f Family) overtaken(w *vault.Writer) bool {
-	return slices.ContainsFunc(f.Sources, func(s native.Source) bool {
-		now := w.PlaceOf(s.Identity)
-		return now.Stamp != 0 && now != f.kept.Places[vault.KeyOf(s.Identity)]
-	})
 }
 
 // messages is the [vault.Reader] of the family's agent.

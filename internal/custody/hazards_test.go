@@ -212,3 +212,20 @@ func TestRowRewrittenDuringAKeepLeavesAVersion(t *testing.T) {
 	m.ok(m.Restore(t.Context(), versions[0].ID))
 	agenttest.Equal(t, strings.Contains(read(list), "the first wording"), true)
 }
+
+func TestKeptSessionIsFoundThoughAStaleTwinBeginsAsItDid(t *testing.T) {
+	m := newMachine(t, t.TempDir())
+	log := m.converse("s", "opening")
+	twin := filepath.Join(m.home, ".claude", "projects", "-other", "s.jsonl")
+	opening := read(log)
+	m.converse("s", "precious")
+	m.ok(m.Keep(t.Context(), "s", true))
+	m.write(twin, opening)
+	m.write(log, strings.NewReplacer("opening", "another", "2020-", "2021-", `"s-`, `"t-`).Replace(opening))
+	for range 2 {
+		agenttest.Equal(t, len(m.list("precious is:gone")), 1)
+		agenttest.Equal(t, len(m.list("")), 2)
+		agenttest.Equal(t, len(m.versions(m.list("another")[0].ID)), 1)
+		m.dropIndex()
+	}
+}

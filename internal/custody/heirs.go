@@ -14,6 +14,7 @@ import (
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/source"
+	"github.com/skein-cli/skein/internal/wire"
 )
 
 // heirsOf returns, by their old selves, the sessions whose stores went along with the project and whose ids are made of their paths.
@@ -38,22 +39,21 @@ func (m *moving) heirsOf(v *source.View) map[*catalog.Row]*catalog.Row {
 func (m *moving) bequeath(ctx context.Context) error {
 	var heirs map[*catalog.Row]*catalog.Row
 	var kept []*catalog.Row
-	var families []Family
+	var toKeep []wire.Identity
 	var sessions *catalog.Catalog
-	meta, err := m.local.Look(ctx, source.Settled, func(v *source.View) (err error) {
+	meta, err := m.local.Look(ctx, source.Settled, func(v *source.View) error {
 		sessions = v.Catalog
 		heirs = m.heirsOf(v)
 		m.warnOfUnlisted(v)
 		kept = nil
-		var toKeep []*catalog.Row
+		toKeep = nil
 		for old, heir := range heirs {
 			if old.Gone && old.Above == nil {
 				kept = append(kept, old)
-				toKeep = append(toKeep, heir)
+				toKeep = append(toKeep, heir.Identity())
 			}
 		}
-		families, err = withOrigins(v, toKeep)
-		return err
+		return nil
 	})
 	m.result.Meta.Add(meta.Warnings...)
 	if err != nil || len(heirs) == 0 {
@@ -79,7 +79,7 @@ func (m *moving) bequeath(ctx context.Context) error {
 		return err
 	}
 	return m.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error {
-		if err := keepAll(ctx, w, families); err != nil {
+		if err := m.keepNow(ctx, w, toKeep...); err != nil {
 			return err
 		}
 		w.SaveRoster()

@@ -237,10 +237,10 @@ func (im *importing) warn(w fault.Warning) {
 
 // confirm checks that each session is listed, and keeps those that were kept.
 func (im *importing) confirm(ctx context.Context) error {
-	var families []Family
+	var toKeep []wire.Identity
 	misfiled := map[*catalog.Row]string{}
-	meta, err := im.local.Look(ctx, source.Settled, func(v *source.View) (err error) {
-		var toKeep []*catalog.Row
+	meta, err := im.local.Look(ctx, source.Settled, func(v *source.View) error {
+		toKeep = nil
 		for _, a := range im.arrivals {
 			if a == nil {
 				continue
@@ -258,21 +258,24 @@ func (im *importing) confirm(ctx context.Context) error {
 				}
 			}
 			if a.kept && !v.IsKept(row) {
-				toKeep = append(toKeep, row.Top())
+				toKeep = append(toKeep, row.Top().Identity())
 			}
 		}
-		families, err = withOrigins(v, toKeep)
-		return err
+		return nil
 	})
 	im.meta.Add(meta.Warnings...)
 	if err != nil {
 		return err
 	}
-	if err := im.noteMoves(ctx, misfiled); err != nil || families == nil {
+	if err := im.noteMoves(ctx, misfiled); err != nil || toKeep == nil {
 		return err
 	}
 	c := &copier{Keeper: im.Keeper}
 	err = im.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error {
+		families, err := im.familiesOf(ctx, w, toKeep...)
+		if err != nil {
+			return err
+		}
 		c.writer = w
 		return c.run(ctx, families)
 	})

@@ -15,25 +15,29 @@ import (
 // Keep makes a compressed copy of a session and its subagents, which every refresh brings up
 // to date and which stands in for them if their agent erases them. With on false it removes the copy.
 func (k *Keeper) Keep(ctx context.Context, id string, on bool) (info source.Info, meta fault.Meta, err error) {
-	var families []Family
 	var asked, top *catalog.Row
-	_, err = k.local.LookUp(ctx, source.Settled, id, func(v *source.View, row *catalog.Row) (err error) {
+	var wasKept bool
+	_, err = k.local.LookUp(ctx, source.Settled, id, func(v *source.View, row *catalog.Row) error {
 		asked = row
 		top = row.Top()
-		families = nil
-		if !on {
-			if err := mayUnkeep(v, top); err != nil || !slices.ContainsFunc(top.Family(), v.IsKept) {
-				return err
-			}
+		if on {
+			return nil
 		}
-		families, err = withOrigins(v, []*catalog.Row{top})
-		return err
+		wasKept = slices.ContainsFunc(top.Family(), v.IsKept)
+		return mayUnkeep(v, top)
 	})
 	if err != nil {
 		return info, meta, err
 	}
 	c := &copier{Keeper: k, occasion: byName}
 	err = k.vault.Locked(ctx, vaultPatience, func(w *vault.Writer) error {
+		if !on && !wasKept {
+			return unkeep(ctx, w, top, nil)
+		}
+		families, err := k.familiesOf(ctx, w, top.Identity())
+		if err != nil {
+			return err
+		}
 		if !on {
 			return unkeep(ctx, w, top, families)
 		}
@@ -91,10 +95,7 @@ func unkeep(ctx context.Context, w *vault.Writer, top *catalog.Row, families []F
 		return w.Unkeep(members...)
 	}
 	f := families[0]
-	if err := f.Ask(ctx); err != nil {
-		return err
-	}
-	kept, err := w.Keep(ctx, vault.KeepRequest{Top: f.top, Sources: f.Sources, Reader: f.messages, Thorough: true})
+	kept, err := f.keep(ctx, w, true)
 	if err != nil {
 		return err
 	}
@@ -110,29 +111,6 @@ func unkeep(ctx context.Context, w *vault.Writer, top *catalog.Row, families []F
 		return onlyCopy(top.ID(), top.ID())
 	}
 	return w.Unkeep(members...)
-}
-
-// withOrigins returns the families of these sessions, and of those that they need in order to be opened.
-func withOrigins(v *source.View, tops []*catalog.Row) (families []Family, _ error) {
-	for i := 0; i < len(tops); i++ {
-		f, err := FamilyOf(v, tops[i])
-		if err != nil {
-			return nil, err
-		}
-		if len(f.Sources) == 0 {
-			continue
-		}
-		families = append(families, f)
-		for _, s := range f.Sources {
-			if s.Origin == nil || v.Roster().Has(*s.Origin) {
-				continue
-			}
-			if top := v.Catalog.Find(*s.Origin).Top(); !slices.Contains(tops, top) {
-				tops = append(tops, top)
-			}
-		}
-	}
-	return families, nil
 }
 
 // Status says what is kept and what is in danger.

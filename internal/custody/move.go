@@ -339,7 +339,7 @@ func (m *moving) tell(ctx context.Context, w *vault.Writer, top *catalog.Row, di
 		return err
 	}
 	if !p.isWhole() {
-		r.keepFirst()
+		r.entry.StillKept = true
 	}
 	var skipped []string
 	err = m.swap(ctx, w, r, func() (err error) {

@@ -19,6 +19,7 @@ type parcel struct {
 	wire.BundledSession
 	family Family
 	row    *catalog.Row
+	roster *vault.Roster
 	// data are the parts of spool that the copies number.
 	spool *os.File
 	data  []*io.SectionReader
@@ -40,7 +41,7 @@ func (k *Keeper) pack(ctx context.Context, p *parcel) (err error) {
 	if !p.Kept {
 		return nil
 	}
-	finder := k.vault.Finder(p.family.kept)
+	finder := k.vault.Finder(p.roster)
 	h := finder.HistoryOf(keyOf(p.row))
 	if !p.row.Gone {
 		return cmp.Or(h.Problem, p.packKept(ctx, h, nil))

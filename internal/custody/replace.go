@@ -52,9 +52,7 @@ func (k *Keeper) planSwap(ctx context.Context, here *catalog.Row, unfinished []*
 		if len(r.Sources) == 0 {
 			return native.ErrChanged
 		}
-		if v.IsKept(row) {
-			r.keepFirst()
-		}
+		r.entry.StillKept = v.IsKept(row)
 		return nil
 	})
 	if err != nil {
@@ -70,16 +68,12 @@ func (k *Keeper) planSwap(ctx context.Context, here *catalog.Row, unfinished []*
 	return r, nil
 }
 
-// keepFirst has a swap begin with the session's kept copy, which then stays.
-func (r *removal) keepFirst() {
-	r.entry.StillKept = true
-	r.toKeep = []Family{r.Family}
-}
-
 // swap carries out a plan of planSwap. Until write has ended, the trash entry is marked, and does not expire.
 func (k *Keeper) swap(ctx context.Context, w *vault.Writer, r *removal, write func() error) error {
-	if err := keepAll(ctx, w, r.toKeep); err != nil {
-		return err
+	if r.entry.StillKept {
+		if err := k.keepNow(ctx, w, r.top); err != nil {
+			return err
+		}
 	}
 	if err := k.remove(ctx, w, r); err != nil {
 		return err

@@ -48,22 +48,20 @@ func (k *Keeper) tend(ctx context.Context) []fault.Warning {
 }
 
 func (k *Keeper) catchUp(ctx context.Context) (warnings []fault.Warning, _ error) {
-	var families []Family
-	var rebuilt bool
+	var isBehind bool
 	if k.keepsAnything() {
-		_, err := k.local.Look(ctx, source.AsIs, func(v *source.View) (err error) {
+		_, err := k.local.Look(ctx, source.AsIs, func(v *source.View) error {
 			roster := v.Roster()
 			warnings = problemsOf(roster)
-			rebuilt = roster.Rebuilt && roster.Problems == nil
-			families, err = withOrigins(v, outdated(v, roster))
-			return err
+			isBehind = roster.Rebuilt && roster.Problems == nil || len(outdated(v, roster)) > 0
+			return nil
 		})
 		if err != nil {
 			return warnings, err
 		}
 	}
 	expired := k.vault.Expired(time.Now())
-	if len(families)+len(expired) == 0 && !rebuilt {
+	if len(expired) == 0 && !isBehind {
 		return warnings, nil
 	}
 	c := &copier{Keeper: k}
@@ -74,13 +72,29 @@ func (k *Keeper) catchUp(ctx context.Context) (warnings []fault.Warning, _ error
 			}
 		}
 		w.SettleRoster()
+		if !isBehind {
+			return nil
+		}
 		c.writer = w
-		return c.run(ctx, families)
+		return c.runOutdated(ctx)
 	})
 	if err == nil && c.setAside {
 		err = k.local.ListVersions(ctx)
 	}
 	return slices.Concat(warnings, c.failures, c.warnings), err
+}
+
+// runOutdated looks again, since another process may have done the work before this one had the lock.
+func (c *copier) runOutdated(ctx context.Context) error {
+	var families []Family
+	_, err := c.local.Look(ctx, source.AsIs, func(v *source.View) (err error) {
+		families, err = toCopy(v, c.writer, outdated(v, v.Roster()))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.run(ctx, families)
 }
 
 func problemsOf(roster *vault.Roster) (warnings []fault.Warning) {

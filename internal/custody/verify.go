@@ -199,7 +199,7 @@ func (r *verification) mend(ctx context.Context, roster *vault.Roster, damaged m
 				tops[row.Top()] = true
 			}
 		}
-		families, err = withOrigins(v, slices.Collect(maps.Keys(tops)))
+		families, err = toCopy(v, r.writer, slices.Collect(maps.Keys(tops)))
 		return err
 	})
 	if err != nil {

@@ -34,13 +34,11 @@ func (r *Refresher) compareKept(snapshot *index.Snapshot, o Options) *keptPlan {
 		return p
 	}
 	p.roster = r.Vault.Roster()
-	inStore := make(map[vault.Key]bool, len(p.roster.Places))
+	inStore := stillInStore(p.roster, snapshot.Entries)
 	read := map[string]*index.Entry{}
 	for _, e := range snapshot.Entries {
 		if e.Kind == kindKept && !e.Erased {
 			read[e.RefID] = e
-		} else if len(p.roster.Places) > 0 && !e.Erased {
-			inStore[vault.KeyOf(e.Identity())] = true
 		}
 	}
 	for key, place := range p.roster.Places {
@@ -65,6 +63,21 @@ func (r *Refresher) compareKept(snapshot *index.Snapshot, o Options) *keptPlan {
 		}
 	}
 	return p
+}
+
+// stillInStore returns the sessions that need no copy to stand in for them. A stale twin is only a version of another session.
+func stillInStore(roster *vault.Roster, entries []*index.Entry) map[vault.Key]bool {
+	if len(roster.Places) == 0 {
+		return nil
+	}
+	inStore := make(map[vault.Key]bool, len(roster.Places))
+	stale := index.StaleTwins(entries)
+	for _, e := range entries {
+		if e.Kind != kindKept && !e.Erased && stale[e] == nil {
+			inStore[vault.KeyOf(e.Identity())] = true
+		}
+	}
+	return inStore
 }
 
 // readKept lists the sessions that their agents erased, and unlists the copies of those that are back.
