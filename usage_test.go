@@ -12,6 +12,7 @@ import (
 	"github.com/skein-cli/skein"
 	"github.com/skein-cli/skein/agent/agenttest"
 	"github.com/skein-cli/skein/internal/agents/opencode"
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/dev/testhome"
 	"github.com/skein-cli/skein/session"
 )
@@ -251,11 +252,7 @@ func TestOfTwoCopiesTheOneThatWentOnLastInherits(t *testing.T) {
 	t.Parallel()
 	h := testhome.New(t)
 	c := h.Client()
-	one := h.Session("one").Prompt("a").Reply("b").Reply("c")
-	text, err := os.ReadFile(one.Path)
-	testhome.Check(t, err)
-	two := h.Session("two").Raw(string(text))
-	two.Last = one.Last
+	one, two := twoAlike(t, h)
 	now := one.Now
 	for _, next := range []*testhome.Log{two, two, one, one, two} {
 		testhome.Found(t, c, "")
@@ -267,4 +264,74 @@ func TestOfTwoCopiesTheOneThatWentOnLastInherits(t *testing.T) {
 		testhome.Check(t, err)
 		testhome.Equal(t, "by session", got, outputs(t, c, skein.UsageOptions{By: skein.BySession}))
 	}
+}
+
+// copyOf writes a session's log, as it is now, to another folder.
+func copyOf(t *testing.T, h *testhome.Home, l *testhome.Log, folder string) *testhome.Log {
+	text, err := os.ReadFile(l.Path)
+	testhome.Check(t, err)
+	other := *l
+	other.Path = h.Write(folder+"/"+filepath.Base(l.Path), string(text))
+	return &other
+}
+
+// twoAlike returns a session and a copy under another id, which have the same first time.
+func twoAlike(t *testing.T, h *testhome.Home) (one, two *testhome.Log) {
+	one = h.Session("one").Prompt("a").Reply("b")
+	text, err := os.ReadFile(one.Path)
+	testhome.Check(t, err)
+	two = h.Session("two").Raw(string(text))
+	two.Last = one.Last
+	two.Now = one.Now
+	return one, two
+}
+
+func TestAnOlderCopyInAnotherRootTakesNoCalls(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Write(".config/skein/config.toml", "[agents.claude]\nroots = ['~/backup']\n")
+	one, two := twoAlike(t, h)
+	copyOf(t, h, two, "backup/projects/p")
+	one.Prompt("more").Reply("again")
+	two.Now = one.Now.Add(time.Hour)
+	two.Prompt("other").Reply("else")
+	usage, err := h.Client().Usage(t.Context(), skein.UsageOptions{})
+	testhome.Check(t, err)
+	testhome.Equal(t, "calls", usage.Total.Calls, 3)
+}
+
+func TestATwinThatIsTakenUpAgainInheritsAsItsSessionDid(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	c := h.Client()
+	_, two := twoAlike(t, h)
+	twin := copyOf(t, h, two, ".claude/projects/other")
+	two.Prompt("more")
+	time.Sleep(2 * disk.ClockTick) // or the next refresh reads them all again
+	testhome.Found(t, c, "more")
+	twin.Now = two.Now.Add(time.Hour)
+	twin.Prompt("other")
+	usage, err := c.Usage(t.Context(), skein.UsageOptions{})
+	testhome.Check(t, err)
+	testhome.Equal(t, "calls", usage.Total.Calls, 1)
+}
+
+func TestAnErasedSessionCountsInFullThoughAnOlderCopyWasInAnotherRoot(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Write(".config/skein/config.toml", "[agents.claude]\nroots = ['~/backup']\n")
+	c := h.Client()
+	s := h.Session("s").Prompt("a").Reply("b")
+	testhome.Found(t, c, "")
+	backup := copyOf(t, h, s, "backup/projects/p")
+	testhome.Found(t, c, "")
+	s.Prompt("more").Reply("again")
+	testhome.Check(t, os.Remove(backup.Path))
+	testhome.Found(t, c, "")
+	testhome.Check(t, os.Remove(s.Path))
+	_, err := c.Refresh(t.Context(), skein.RefreshOptions{Rebuild: true})
+	testhome.Check(t, err)
+	usage, err := c.Usage(t.Context(), skein.UsageOptions{})
+	testhome.Check(t, err)
+	testhome.Equal(t, "calls", usage.Total.Calls, 2)
 }

@@ -92,6 +92,18 @@ func ByRecency(a, b *Entry) int {
 	return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.NativeID, b.NativeID), cmp.Compare(a.Created, b.Created))
 }
 
+// IsFuller reports whether a is the better of two entries of one session, which is the one that is listed.
+func IsFuller(a, b *Entry) bool {
+	if a.Erased != b.Erased {
+		return b.Erased
+	}
+	if a.Gone != b.Gone {
+		return b.Gone
+	}
+	return cmp.Or(cmp.Compare(a.Updated, b.Updated), cmp.Compare(a.Messages, b.Messages), cmp.Compare(b.Machine, a.Machine),
+		cmp.Compare(b.Profile, a.Profile), cmp.Compare(b.Path, a.Path)) > 0
+}
+
 // IsVersion reports whether it is an earlier version of the session that is its Parent, with messages which that has lost.
 func (e *Entry) IsVersion() bool { return wire.IsVersionID(e.NativeID, e.Parent) }
 

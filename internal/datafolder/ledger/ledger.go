@@ -142,9 +142,11 @@ func (b Book) Forget(id wire.Identity) error {
 	return b.exec(`DELETE FROM `+where, id.Agent, id.NativeID, id.Created)
 }
 
-// Missing visits the recorded sessions that have does not know, the latest record of each first.
+// Missing visits the recorded sessions that have does not know, each first by its record with the latest activity.
+// A session has one for every root that it has lain in.
 func (b Book) Missing(have func(wire.Identity) bool, visit func(Account, []wire.BillPage) error) error {
-	rows, err := b.tx.QueryContext(b.ctx, `SELECT id, agent, root, ref, created, native_id, facts FROM sessions ORDER BY id DESC`)
+	rows, err := b.tx.QueryContext(b.ctx, `SELECT id, agent, root, ref, created, native_id, facts FROM sessions
+		ORDER BY facts ->> 'updated' DESC, id DESC`)
 	if err != nil {
 		return err
 	}

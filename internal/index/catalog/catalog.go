@@ -3,7 +3,6 @@
 package catalog
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -48,7 +47,7 @@ func (r *Row) Machines() (names []string) {
 }
 
 // ID returns the session's unique id.
-func (r *Row) ID() string { return r.Agent + ":" + r.NativeID + r.suffix }
+func (r *Row) ID() string { return r.Agent + ":" + r.ownID() }
 
 // Top returns the session that r is a subagent of, at any remove, or r itself.
 func (r *Row) Top() *Row {
@@ -128,7 +127,7 @@ func New(s *index.Snapshot, inScope func(*index.Entry) bool) *Catalog {
 			continue
 		}
 		rows = rows[:len(rows)-1]
-		if isFuller(e, r.Entry) {
+		if index.IsFuller(e, r.Entry) {
 			r.Entry, e = e, r.Entry
 		}
 		r.others = append(r.others, e)
@@ -163,18 +162,6 @@ func New(s *index.Snapshot, inScope func(*index.Entry) bool) *Catalog {
 	c.byKey = sync.OnceValue(c.mapKeys)
 	c.lots = sync.OnceValue(c.dealIDs)
 	return c
-}
-
-// isFuller reports whether a is the better of two entries of one session.
-func isFuller(a, b *index.Entry) bool {
-	if a.Erased != b.Erased {
-		return b.Erased
-	}
-	if a.Gone != b.Gone {
-		return b.Gone
-	}
-	return cmp.Or(cmp.Compare(a.Updated, b.Updated), cmp.Compare(a.Messages, b.Messages), cmp.Compare(b.Machine, a.Machine),
-		cmp.Compare(b.Profile, a.Profile), cmp.Compare(b.Path, a.Path)) > 0
 }
 
 func byRecency(a, b *Row) int { return index.ByRecency(a.Entry, b.Entry) }

@@ -94,7 +94,7 @@ func creditShared(t *index.Tx, entries map[int64]*index.Entry, agentName string)
 	if err != nil {
 		return err
 	}
-	f := family{entries: entries, byID: map[string]*index.Entry{}}
+	f := newFamily(entries, agentName)
 	sharing := map[int64]bool{}
 	for _, keys := range holders {
 		for _, key := range keys {
@@ -103,11 +103,8 @@ func creditShared(t *index.Tx, entries map[int64]*index.Entry, agentName string)
 	}
 	var involved []*index.Entry
 	for _, e := range entries {
-		if e.Agent == agentName {
-			f.byID[e.NativeID] = e
-			if e.Shares || sharing[e.Key] {
-				involved = append(involved, e)
-			}
+		if e.Agent == agentName && (e.Shares || sharing[e.Key]) {
+			involved = append(involved, e)
 		}
 	}
 	for _, e := range involved {
@@ -163,7 +160,25 @@ func sharedBills(t *index.Tx, want func(key int64) bool) (map[uint64][]int64, er
 // family is one agent's sessions.
 type family struct {
 	entries map[int64]*index.Entry
-	byID    map[string]*index.Entry
+	// byID has the fullest entry of each native id, and listed that of each session.
+	byID   map[string]*index.Entry
+	listed map[wire.Identity]*index.Entry
+}
+
+func newFamily(entries map[int64]*index.Entry, agentName string) family {
+	f := family{entries, map[string]*index.Entry{}, map[wire.Identity]*index.Entry{}}
+	for _, e := range entries {
+		if e.Agent != agentName {
+			continue
+		}
+		if known := f.byID[e.NativeID]; known == nil || index.IsFuller(e, known) {
+			f.byID[e.NativeID] = e
+		}
+		if known := f.listed[e.Identity()]; known == nil || index.IsFuller(e, known) {
+			f.listed[e.Identity()] = e
+		}
+	}
+	return f
 }
 
 // descends reports whether e is a fork or subagent of ancestor, at any remove.
@@ -180,8 +195,9 @@ func (f family) descends(e, ancestor *index.Entry) bool {
 
 // precedes reports whether a has the better claim to a call that b holds too.
 func (f family) precedes(a, b *index.Entry) bool {
-	if a.Identity() == b.Identity() {
-		return false // two entries of one session, of which lists show one
+	// Of a session's entries only one is listed. A call that went to another would not be counted at all.
+	if a.Identity() == b.Identity() || f.listed[a.Identity()].Key != a.Key {
+		return false
 	}
 	if up, down := f.descends(b, a), f.descends(a, b); up != down {
 		return up

@@ -15,6 +15,9 @@ import (
 // setTwinsApart takes the stale twins out of entries, since their calls are counted with the files that are in use.
 func setTwinsApart(t *index.Tx, entries map[int64]*index.Entry) error {
 	for stale, live := range index.StaleTwins(slices.Collect(maps.Values(entries))) {
+		if !strings.HasPrefix(stale.Origin, index.TwinOrigin) {
+			t.AddChore(choreShared + stale.Agent) // the two may just have changed places
+		}
 		if err := compareTwins(t, stale, live); err != nil {
 			return err
 		}
