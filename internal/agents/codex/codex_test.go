@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -90,7 +91,14 @@ func TestRevertsAreOneSession(t *testing.T) {
 	agenttest.Equal(t, got.Outline(), []string{"assistant/text: a", "assistant/text: c", "assistant/text: e"})
 	agenttest.Equal(t, []int{len(s.Sessions(t)), got.Len(), len(got.Calls), len(plantest.Holdings(t, s, "t").Paths)}, []int{1, 5, 5, 3})
 	segment("_r3", "null", 0, "f")
-	agenttest.Equal(t, s.Session(t, "t").Outline(), []string{"assistant/text: f"})
+	got = s.Session(t, "t")
+	agenttest.Equal(t, got.Outline(), []string{"assistant/text: f"})
+
+	cursor, err := s.Adapter.Read(t.Context(), got.Ref, nil, new(agent.Transcript))
+	agenttest.Equal(t, err, nil)
+	segment("", "null", 0, "a", "b", "late")
+	_, err = s.Adapter.Read(t.Context(), got.Ref, cursor, &got.Transcript)
+	agenttest.Equal(t, errors.Is(err, agent.ErrReread), true)
 }
 
 func TestCodeModeAndCompaction(t *testing.T) {

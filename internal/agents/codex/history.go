@@ -9,6 +9,7 @@ import (
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/jsonv"
 )
 
@@ -45,13 +46,18 @@ func (r *reader) replay(base jsonv.Value) error {
 	return r.ctx.Err()
 }
 
-// earlierSegments reads the files that a reverted session wrote before its current one.
+// earlierFiles returns those that a reverted session wrote before its current one.
+func earlierFiles(ref agent.Ref) []string {
+	return strings.FieldsFunc(ref.Data[keyEarlier], func(r rune) bool { return r == 0 })
+}
+
 func (r *reader) earlierSegments() error {
 	if r.resumed || r.ref.Data[keyEarlier] == "" {
 		return nil
 	}
 	r.segments = new(kit.Tree)
-	for path := range strings.SplitSeq(r.ref.Data[keyEarlier], "\x00") {
+	r.Earlier = disk.StampFiles(earlierFiles(r.ref)...)
+	for _, path := range earlierFiles(r.ref) {
 		id := rolloutOf(kit.Entry{Name: filepath.Base(path)}).id
 		if err := kit.Records(r.ctx, path, r.Warn, func(row jsonv.Value) error { return r.markedRow(id, row) }); err != nil {
 			return err

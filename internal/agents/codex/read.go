@@ -9,6 +9,7 @@ import (
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/agents/kit"
+	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/jsonv"
 	"github.com/skein-cli/skein/internal/base/project"
 )
@@ -27,6 +28,8 @@ type state struct {
 	Name    string `json:",omitempty"`
 	// Problem is the error that this turn has shown already.
 	Problem string `json:",omitempty"`
+	// Earlier is the stamp of the files that were read before the current one.
+	Earlier uint64 `json:",omitempty"`
 	dialogue
 	tools
 	meter
@@ -63,7 +66,11 @@ func (r *reader) read(cursor []byte) (next []byte, err error) {
 	if err := r.earlierSegments(); err != nil {
 		return nil, err
 	}
-	return kit.Fold(r.ctx, r.ref.Path, cursor, damageNoter{sink, &r.Damaged}, &r.state, r.row)
+	next, err = kit.Fold(r.ctx, r.ref.Path, cursor, damageNoter{sink, &r.Damaged}, &r.state, r.row)
+	if err == nil && r.resumed && r.Earlier != disk.StampFiles(earlierFiles(r.ref)...) {
+		return nil, agent.ErrReread
+	}
+	return next, err
 }
 
 type damageNoter struct {

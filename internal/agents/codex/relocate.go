@@ -16,7 +16,7 @@ import (
 // Relocate also names this machine's provider, since Codex refuses one that is not configured.
 func (adapter) Relocate(r agent.RelocateRequest) (agent.Relocation, error) {
 	ref := r.Target.Ref
-	logs := append(strings.FieldsFunc(ref.Data[keyEarlier], func(c rune) bool { return c == 0 }), ref.Path)
+	logs := append(earlierFiles(ref), ref.Path)
 	if slices.ContainsFunc(logs, func(log string) bool { return !strings.HasSuffix(log, ".jsonl") }) {
 		return agent.Relocation{}, &agent.Unsupported{Reason: "Codex has compressed this session, or wrote it in its first format"}
 	}
