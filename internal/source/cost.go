@@ -54,6 +54,10 @@ func (a *Account) Enter(prices *price.Table, tally index.Tally) {
 	if prices.Find(name) != nil {
 		name += " (" + terms.Tier + ")"
 	}
+	a.noteUnpriced(name)
+}
+
+func (a *Account) noteUnpriced(name string) {
 	if !slices.Contains(a.unpriced, name) {
 		a.unpriced = append(a.unpriced, name)
 	}
@@ -66,9 +70,7 @@ func (a *Account) Join(other *Account) {
 	a.priced = a.priced || other.priced
 	a.estimated = a.estimated || other.estimated
 	for _, name := range other.unpriced {
-		if !slices.Contains(a.unpriced, name) {
-			a.unpriced = append(a.unpriced, name)
-		}
+		a.noteUnpriced(name)
 	}
 }
 

@@ -9,12 +9,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/skein-cli/skein/agent"
 	"github.com/skein-cli/skein/internal/base/disk"
+	"github.com/skein-cli/skein/internal/base/parallel"
 	"github.com/skein-cli/skein/internal/wire"
 )
 
@@ -78,22 +77,7 @@ func (s *Scan) Walk(path string, depth int, visit func(Entry)) {
 // It is for the stores that grow to thousands of files.
 func (s *Scan) Fork(entries []Entry, list func(*Scan, Entry)) {
 	parts := make([]Scan, len(entries))
-	var taken atomic.Int64
-	work := func() {
-		for i := int(taken.Add(1)) - 1; i < len(entries); i = int(taken.Add(1)) - 1 {
-			list(&parts[i], entries[i])
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(entries)) - 1 {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
-	if len(parts) == 1 && s.Refs == nil {
-		s.Refs = parts[0].Refs
-		parts[0].Refs = nil
-	}
+	parallel.Each(len(entries), runtime.GOMAXPROCS(0), func(_, i int) { list(&parts[i], entries[i]) })
 	count := 0
 	for _, part := range parts {
 		count += len(part.Refs)

@@ -9,6 +9,7 @@ import (
 	"github.com/skein-cli/skein/internal/agents/kit"
 	"github.com/skein-cli/skein/internal/base/disk"
 	"github.com/skein-cli/skein/internal/base/livedb"
+	"github.com/skein-cli/skein/internal/base/process"
 )
 
 // command runs the agent on the database at path, or on its own choice if path is empty.
@@ -34,18 +35,13 @@ const standalone = "--standalone"
 // isV2 reports whether the program is OpenCode 2, without starting it: by the package that it
 // was installed from, else by whether that version has used the database.
 func (a Adapter) isV2(database string) (v2 bool) {
-	for _, dir := range filepath.SplitList(a.env.Vars["PATH"]) {
-		program := filepath.Join(dir, a.name)
-		if !disk.Exists(program) {
-			continue
-		}
-		switch installed := filepath.ToSlash(disk.RealPath(program)); {
-		case strings.Contains(installed, "/opencode-ai/"):
-			return false
-		case strings.Contains(installed, "/@opencode/cli") || disk.Exists(program+"2"):
-			return true
-		}
-		break
+	program := process.LookPath(a.env.Vars["PATH"], a.name)
+	switch installed := filepath.ToSlash(disk.RealPath(program)); {
+	case program == "":
+	case strings.Contains(installed, "/opencode-ai/"):
+		return false
+	case strings.Contains(installed, "/@opencode/cli") || process.LookPath(filepath.Dir(program), a.name+"2") != "":
+		return true
 	}
 	_ = livedb.Read(context.Background(), database, func(db *livedb.DB) error { // without a database, neither version has run
 		v2 = hasTable(db, tableV2)

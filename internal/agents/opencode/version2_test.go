@@ -105,7 +105,7 @@ func TestTheInstalledProgramOutranksTheDatabase(t *testing.T) {
 	for store, installed := range map[string]string{"testdata/database": "@opencode/cli", "testdata/upgraded": "opencode-ai"} {
 		s := agenttest.Load(t, New, store)
 		program := s.Write(t, "node_modules/"+installed+"/bin/opencode.exe", "")
-		if err := os.Symlink(program, filepath.Join(s.Env.Home, "opencode")); err != nil {
+		if err := errors.Join(os.Chmod(program, 0o700), os.Symlink(program, filepath.Join(s.Env.Home, "opencode"))); err != nil {
 			t.Skip(err)
 		}
 		s.Env.Vars["PATH"] = s.Env.Home

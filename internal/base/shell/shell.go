@@ -74,15 +74,15 @@ func MayAct(text string) bool {
 	}
 	signs := []string{"tee ", "perl ", "cp ", "mv ", "rm ", "touch ", "truncate ", "patch", "apply", "commit"}
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) }) ||
-		strings.Contains(text, "sed ") && hasFlag(text, "iI")
+		strings.Contains(text, "sed ") && mayEditInPlace(text)
 }
 
-// hasFlag reports whether one of some letters is among those after a dash. Agents mostly read with sed, and that has no i.
-func hasFlag(text, letters string) bool {
+// mayEditInPlace reports whether there is an i among the letters after a dash. Agents mostly use sed to read.
+func mayEditInPlace(text string) bool {
 	_, rest, _ := strings.Cut(text, "-")
 	for after := range strings.SplitSeq(rest, "-") {
 		word, _, _ := strings.Cut(after, " ")
-		if strings.ContainsAny(word, letters) {
+		if strings.Contains(word, "i") {
 			return true
 		}
 	}

@@ -44,9 +44,7 @@ func (c *Catalog) addPartings(r *Row) {
 		version := new(*e)
 		version.MakeVersion(e.Inherited)
 		version.Created = r.Created // which names its session; a twin can begin at another time
-		if len(slices.Collect(c.namesakes(version.Agent, version.NativeID))) == 0 {
-			row := &Row{Entry: version}
-			c.enter(row)
+		if row := (&Row{Entry: version}); c.enter(row) == nil {
 			c.Rows = append(c.Rows, row)
 		}
 	}

@@ -320,6 +320,9 @@ func (r *recorder) finish() (outcome, error) {
 // sortOutPrompts leaves the detail those of the live branch. A later rewind can bring the others back.
 func (r *recorder) sortOutPrompts() {
 	d := &r.detail
+	if len(d.Abandoned)+len(r.progress.Undone) == 0 {
+		return
+	}
 	all := slices.Concat(d.Prompts, r.progress.Undone)
 	slices.Sort(all)
 	d.Prompts = d.Prompts[:0]

@@ -80,14 +80,12 @@ func newDocTable(c *catalog.Catalog) *docTable {
 type marks []postings.Fields
 
 func (m marks) keep(other marks) {
-	other = other[:len(m)]
 	for i := range m {
 		m[i] &= other[i]
 	}
 }
 
 func (m marks) add(other marks) {
-	other = other[:len(m)]
 	for i := range m {
 		m[i] |= other[i]
 	}

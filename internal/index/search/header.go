@@ -109,13 +109,9 @@ func (r *run) indexedHeaderMarks(p *words.Pattern) marks {
 		}
 		return has
 	}
-	var afterSpace string
-	if p.IsPlainPrefix() {
-		afterSpace = " " + p.Pieces[0].Text
-	}
 	for n := range r.mayHaveInHeader(p) {
 		row := r.catalog.Rows[n]
-		if afterSpace != "" && words.Contains(row.Title, afterSpace) || r.has(row.Title, p) {
+		if r.has(row.Title, p) {
 			m[n] = postings.Title.Set()
 		}
 		if inPlace(project.Name(row.Project)) || inPlace(row.Branch) {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
+	"github.com/skein-cli/skein/internal/base/parallel"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/catalog"
 )
@@ -40,22 +40,13 @@ func (r *run) each(candidates []*candidate, f func(*run, *candidate) error) erro
 		helper.helpers = nil
 		r.helpers = append(r.helpers, &helper)
 	}
-	var next atomic.Int64
-	work := func(w *run) error {
-		for i := next.Add(1) - 1; i < int64(len(candidates)); i = next.Add(1) - 1 {
-			if err := f(w, candidates[i]); err != nil {
-				return err
-			}
+	workers := append([]*run{r}, r.helpers...)
+	errs := make([]error, len(workers))
+	parallel.Each(len(candidates), count, func(worker, i int) {
+		if errs[worker] == nil {
+			errs[worker] = f(workers[worker], candidates[i])
 		}
-		return nil
-	}
-	errs := make([]error, max(1, count))
-	var helpers sync.WaitGroup
-	for i := 1; i < count; i++ {
-		helpers.Go(func() { errs[i] = work(r.helpers[i-1]) })
-	}
-	errs[0] = work(r)
-	helpers.Wait()
+	})
 	return errors.Join(errs...)
 }
 
