@@ -11,7 +11,8 @@ import (
 type KeepStatus struct {
 	// All reports that every session is kept, future ones included.
 	All bool `json:"all"`
-	// Sessions counts those with a kept copy, without subagents; Gone, those that their agent no longer has.
+	// Sessions counts those with a kept copy, without subagents but with the empty and hidden ones that a list leaves out.
+	// Gone counts those that their agent no longer has.
 	Sessions int `json:"sessions"`
 	Gone     int `json:"gone"`
 	// Bytes is the room that the copies take.
