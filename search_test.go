@@ -324,3 +324,15 @@ func TestALongForkIsFoundOnlyForWhatItAdded(t *testing.T) {
 		}
 	}
 }
+
+func TestLeftOutCountsWhatSubagentsWouldChange(t *testing.T) {
+	t.Parallel()
+	h := testhome.New(t)
+	h.Session("top").Prompt("herons nest here").Subagent("helper").Title("egret census").Prompt("walrus")
+	c := h.Client()
+	for query, want := range map[string]int{`"egret census"`: 1, "herons -walrus": 1, `"here herons"`: 0} {
+		list, err := c.List(t.Context(), skein.ListOptions{Query: query})
+		testhome.Check(t, err)
+		testhome.Equal(t, query, []int{list.Total, list.LeftOut}, []int{0, want})
+	}
+}

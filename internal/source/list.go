@@ -3,7 +3,6 @@ package source
 import (
 	"slices"
 
-	"github.com/skein-cli/skein/internal/index/catalog"
 	"github.com/skein-cli/skein/internal/index/query"
 	"github.com/skein-cli/skein/internal/index/search"
 	"github.com/skein-cli/skein/session"
@@ -69,7 +68,7 @@ func (v *View) list(request search.Request) (List, error) {
 	}
 	list := v.describeFound(found)
 	if found.Total == 0 {
-		list.LeftOut, err = v.leftOut(request)
+		list.LeftOut, err = v.engine.LeftOut(v.Records, request)
 	}
 	return list, err
 }
@@ -85,17 +84,6 @@ func (v *View) describeFound(found search.Result) List {
 		list.Sessions = append(list.Sessions, described)
 	}
 	return list
-}
-
-// leftOut counts the sessions that would match without the filters.
-func (v *View) leftOut(request search.Request) (int, error) {
-	request.Keep = func(*catalog.Row) bool { return true }
-	request.Subagents = true
-	request.Snippets = false
-	request.Offset = 0
-	request.Limit = 1
-	found, err := v.engine.Search(v.Records, request)
-	return found.Total, err
 }
 
 // respell searches again as if a word were misspelt, and then as if one were in another form.

@@ -154,6 +154,11 @@ func (q Query) Wanted() []Term {
 	return slices.DeleteFunc(slices.Clone(q.Terms), func(t Term) bool { return t.Exclude })
 }
 
+// Excludes reports whether any term is excluded.
+func (q Query) Excludes() bool {
+	return slices.ContainsFunc(q.Terms, func(t Term) bool { return t.Exclude })
+}
+
 // token is one space-separated part of a query.
 type token struct {
 	key, value            string

@@ -13,7 +13,7 @@ const shortTail = 2
 // originIsResult reports whether c is a fork of a session that would be listed in its place.
 func (r *run) originIsResult(c *candidate) bool {
 	origin := r.catalog.Relative(c.row, cmp.Or(c.row.ForkOf, c.row.Origin))
-	return origin != nil && r.isResult(origin) && !slices.ContainsFunc(r.terms, func(t *term) bool { return t.Exclude })
+	return origin != nil && r.isResult(origin) && !r.Query.Excludes()
 }
 
 // findTail sets the tail of a long fork that has added little.

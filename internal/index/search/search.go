@@ -140,6 +140,20 @@ func (e *Engine) Search(from index.Records, request Request) (Result, error) {
 	return result, nil
 }
 
+// LeftOut counts, for a request that found nothing, the sessions that would match without its filters and with subagents.
+func (e *Engine) LeftOut(from index.Records, asked Request) (int, error) {
+	excludes := asked.Query.Excludes()
+	wider := asked
+	wider.Subagents = true
+	wider.Snippets = false
+	wider.Offset = 0
+	wider.Limit = 1
+	// One that was searched is not read again, unless a word that is excluded may have been only its subagent's.
+	wider.Keep = func(row *catalog.Row) bool { return !asked.isResult(row) || excludes }
+	found, err := e.Search(from, wider)
+	return found.Total, err
+}
+
 // wanted returns how many of the candidates reach to the end of the page.
 func (r *run) wanted(candidates int) int {
 	if r.Limit > 0 {
@@ -160,7 +174,7 @@ func (r *run) hits(page []*candidate) (hits []Hit) {
 }
 
 // isResult reports whether a session can be listed, whatever its text.
-func (r *run) isResult(row *catalog.Row) bool {
+func (r *Request) isResult(row *catalog.Row) bool {
 	return (r.Subagents || row.Above == nil && !row.Hidden) && !row.IsEmpty() && r.Keep(row)
 }
 
