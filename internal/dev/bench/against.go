@@ -25,10 +25,12 @@ func (b *bench) against(program string) {
 		slowRounds = 1
 	}
 	b.scan() // it puts the corpus in the page cache
-	compare("The first `list`, with no index", slowRounds, func(x *bench) time.Duration {
-		check(os.RemoveAll(x.state))
-		return x.once(x.binary, "list")
-	})
+	for _, command := range []string{"list", "usage"} {
+		compare("The first `"+command+"`, with no index", slowRounds, func(x *bench) time.Duration {
+			check(os.RemoveAll(x.state))
+			return x.once(x.binary, command)
+		})
+	}
 	last := map[*bench]cold{}
 	compare("Cold index, all text", slowRounds, func(x *bench) time.Duration {
 		last[x] = x.coldIndex()
