@@ -229,3 +229,17 @@ func TestKeptSessionIsFoundThoughAStaleTwinBeginsAsItDid(t *testing.T) {
 		m.dropIndex()
 	}
 }
+
+func TestRestoreRefusesAnIDThatAnotherSessionHasTaken(t *testing.T) {
+	m := newMachine(t, t.TempDir())
+	log := m.converse("s", "precious")
+	m.ok(m.Keep(t.Context(), "s", true))
+	other := strings.NewReplacer("precious", "another", "2020-", "2021-", `"s-`, `"t-`).Replace(read(log))
+	m.write(filepath.Join(m.home, ".claude", "projects", "-other", "s.jsonl"), other)
+	m.check(os.Remove(log))
+	m.fails(skein.CodeOccupied, errorOf(m.Restore(t.Context(), "claude:s")))
+	agenttest.Equal(t, exists(log), false)
+	m.check(m.archive(m.list("another")[0].ID))
+	m.ok(m.Restore(t.Context(), "claude:s"))
+	agenttest.Equal(t, strings.Contains(read(log), "precious"), true)
+}

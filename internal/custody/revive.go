@@ -43,6 +43,21 @@ func (r *revival) isListed(m native.Member) bool {
 	return row != nil && !row.Gone && !r.replaced[m.Identity] && (row.Messages > 0 || m.Messages == 0)
 }
 
+// rivalOf returns another session that the agent lists by a member's id. Put back, one of the two would hide the other.
+func (r *revival) rivalOf(m native.Member) *catalog.Row {
+	if r.isListed(m) {
+		return nil
+	}
+	for row := range r.sessions.Namesakes(m.Agent, m.NativeID) {
+		isOther := row.Identity() != m.Identity && !r.replaced[row.Identity()]
+		isListed := !row.Gone && !row.Erased && row.Messages > 0
+		if isOther && isListed && row.ListedID() == m.Ref.ID && row.Profile == m.Ref.Root.Profile {
+			return row
+		}
+	}
+	return nil
+}
+
 // restoreKept gives back a session with all that its agent has erased of its family.
 func (k *Keeper) restoreKept(ctx context.Context, asked *catalog.Row, sessions *catalog.Catalog) (source.Info, fault.Meta, error) {
 	r := &revival{Keeper: k, sessions: sessions}
@@ -98,6 +113,10 @@ func (r *revival) bringBack(ctx context.Context, key vault.Key) error {
 	asked, err := r.finder.Find(key)
 	if err != nil {
 		return err
+	}
+	if other := r.rivalOf(asked.Member); other != nil {
+		return fault.New(fault.Occupied, "cannot restore "+asked.ID()+": another session has its id in "+other.Path,
+			"It can be read as it is. To make room, run: skein archive "+other.Top().ID())
 	}
 	h := r.finder.HistoryOf(key)
 	latest := h.Copies[len(h.Copies)-1]

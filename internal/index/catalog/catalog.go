@@ -194,7 +194,7 @@ func (c *Catalog) linkHandoffs() {
 		}
 		agentName, id, _ := strings.Cut(r.HandedFrom, ":")
 		nativeID, _, _ := strings.Cut(id, "@")
-		for _, giver := range slices.AppendSeq(slices.Collect(c.namesakes(agentName, id)), c.namesakes(agentName, nativeID)) {
+		for _, giver := range slices.AppendSeq(slices.Collect(c.Namesakes(agentName, id)), c.Namesakes(agentName, nativeID)) {
 			if giver == r || giver.Erased || giver.ID() != r.HandedFrom {
 				continue
 			}

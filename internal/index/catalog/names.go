@@ -7,8 +7,8 @@ import (
 	"github.com/skein-cli/skein/internal/wire"
 )
 
-// namesakes yields an agent's sessions that have a native id, oldest first.
-func (c *Catalog) namesakes(agentName, nativeID string) iter.Seq[*Row] {
+// Namesakes yields an agent's sessions that have a native id, oldest first.
+func (c *Catalog) Namesakes(agentName, nativeID string) iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		for r := c.byNativeID[nativeID]; r != nil; r = r.next {
 			if r.Agent == agentName && !yield(r) {
@@ -57,7 +57,7 @@ func (c *Catalog) leave(gone *Row) {
 }
 
 func (c *Catalog) needsSuffix(r *Row) bool {
-	namesakes := slices.Collect(c.namesakes(r.Agent, r.NativeID))
+	namesakes := slices.Collect(c.Namesakes(r.Agent, r.NativeID))
 	return len(namesakes) > 1 && r != plainOf(namesakes)
 }
 
@@ -74,7 +74,7 @@ func (c *Catalog) Relative(r *Row, nativeID string) (found *Row) {
 	if nativeID == "" {
 		return nil
 	}
-	for other := range c.namesakes(r.Agent, nativeID) {
+	for other := range c.Namesakes(r.Agent, nativeID) {
 		better := found == nil || other.Profile == r.Profile && (found.Profile != r.Profile || other.Created <= r.Created)
 		if other != r && !other.Erased && better {
 			found = other
@@ -85,7 +85,7 @@ func (c *Catalog) Relative(r *Row, nativeID string) (found *Row) {
 
 // Find returns the session with this identity, or nil.
 func (c *Catalog) Find(id wire.Identity) *Row {
-	for r := range c.namesakes(id.Agent, id.NativeID) {
+	for r := range c.Namesakes(id.Agent, id.NativeID) {
 		if r.Created == id.Created && !r.Erased {
 			return r
 		}
@@ -99,7 +99,7 @@ func (c *Catalog) Successor(id wire.Identity) *Row {
 	if row := c.Find(id); row != nil {
 		return row
 	}
-	namesakes := slices.DeleteFunc(slices.Collect(c.namesakes(id.Agent, id.NativeID)), func(r *Row) bool { return r.Erased })
+	namesakes := slices.DeleteFunc(slices.Collect(c.Namesakes(id.Agent, id.NativeID)), func(r *Row) bool { return r.Erased })
 	if len(namesakes) != 1 {
 		return nil
 	}
