@@ -12,6 +12,7 @@ import (
 	"github.com/skein-cli/skein/internal/datafolder/vault"
 	"github.com/skein-cli/skein/internal/index"
 	"github.com/skein-cli/skein/internal/index/catalog"
+	"github.com/skein-cli/skein/internal/render/present"
 	"github.com/skein-cli/skein/internal/source"
 )
 
@@ -149,6 +150,12 @@ func (a *archiving) archivalOf(top *catalog.Row, leaving map[*catalog.Row]bool) 
 	}
 	if r.target == trashed && !r.entry.StillKept {
 		return nil, fault.New(fault.UnsupportedOperation, "its delete was interrupted", "First run: skein restore "+top.ID())
+	}
+	for _, row := range catalog.WithVersions(top.Family()) {
+		if row.IsVersion() && !row.Gone {
+			return nil, fault.New(fault.UnsupportedOperation, "a second file with its id has messages that could no longer be found: "+row.Path,
+				"Save them with skein export "+present.ShellWord(row.ID())+", remove that file, and try again.")
+		}
 	}
 	for _, fork := range dependents(a.View, top) {
 		if fork.Gone || fork.Top() == top {

@@ -143,3 +143,12 @@ func TestRefusedArchiveDoesNotMisnameTheCopy(t *testing.T) {
 	m.ok(m.Restore(t.Context(), "claude:agent-a"))
 	agenttest.Equal(t, read(subagent), before)
 }
+
+func TestArchiveGoesOnWhenTheIndexIsBegunAnew(t *testing.T) {
+	m := newMachine(t, t.TempDir())
+	m.converse("a", "first")
+	m.converse("b", "second")
+	m.atStep("write data", func() { m.check(os.RemoveAll(filepath.Join(m.own, "cache"))) })
+	m.check(m.archive("a", "b"))
+	agenttest.Equal(t, len(m.list("is:gone")), 2)
+}

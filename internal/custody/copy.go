@@ -58,7 +58,7 @@ func toCopy(v *source.View, w *vault.Writer, tops []*catalog.Row) (families []Fa
 
 // familiesOf is toCopy for sessions that were chosen before the lock.
 func (k *Keeper) familiesOf(ctx context.Context, w *vault.Writer, ids ...wire.Identity) (families []Family, _ error) {
-	_, err := k.local.Look(ctx, source.AsIs, func(v *source.View) (err error) {
+	err := k.lookAgain(ctx, func(v *source.View) (err error) {
 		tops := make([]*catalog.Row, len(ids))
 		for i, id := range ids {
 			if tops[i] = v.Catalog.Find(id); tops[i] == nil {

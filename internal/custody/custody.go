@@ -50,6 +50,22 @@ func (k *Keeper) Info(ctx context.Context, id wire.Identity) (info source.Info, 
 	return info, meta, err
 }
 
+// lookAgain is for a change under way, which has checked the stores already. It waits for an index that
+// has been begun anew since, in which every session would seem to be missing.
+func (k *Keeper) lookAgain(ctx context.Context, fn func(*source.View) error) error {
+	var isBuilding bool
+	_, err := k.local.Look(ctx, source.AsIs, func(v *source.View) error {
+		if isBuilding = v.Catalog.Snapshot.Building(); isBuilding {
+			return nil
+		}
+		return fn(v)
+	})
+	if err == nil && isBuilding {
+		_, err = k.local.Look(ctx, source.Settled, fn)
+	}
+	return err
+}
+
 // Failure gives an error from changing a store or the data folder its code and the next thing to try.
 func Failure(action string, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {

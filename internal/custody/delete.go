@@ -159,7 +159,7 @@ func (k *Keeper) remove(ctx context.Context, w *vault.Writer, r *removal) error 
 		return err
 	}
 	defer release()
-	if _, err := k.local.Look(ctx, source.AsIs, func(v *source.View) error { return recheck(v, w, r) }); err != nil {
+	if err := k.lookAgain(ctx, func(v *source.View) error { return recheck(v, w, r) }); err != nil {
 		return err
 	}
 	switch r.target {

@@ -230,16 +230,46 @@ func TestKeptSessionIsFoundThoughAStaleTwinBeginsAsItDid(t *testing.T) {
 	}
 }
 
+// takeID writes another session with the id of the one in log, in another folder.
+func (m *machine) takeID(log string) {
+	other := strings.NewReplacer("precious", "another", "2020-", "2021-", `"s-`, `"t-`).Replace(log)
+	m.write(filepath.Join(m.home, ".claude", "projects", "-other", "s.jsonl"), other)
+}
+
 func TestRestoreRefusesAnIDThatAnotherSessionHasTaken(t *testing.T) {
+	for _, isTrashed := range []bool{false, true} {
+		m := newMachine(t, t.TempDir())
+		log := m.converse("s", "precious")
+		before := read(log)
+		m.ok(m.Keep(t.Context(), "s", true))
+		if isTrashed {
+			m.check(m.delete(false, "s"))
+		} else {
+			m.check(os.Remove(log))
+		}
+		m.takeID(before)
+		m.fails(skein.CodeOccupied, errorOf(m.Restore(t.Context(), "claude:s")))
+		agenttest.Equal(t, exists(log), false)
+		m.check(m.archive(m.list("another")[0].ID))
+		m.ok(m.Restore(t.Context(), "claude:s"))
+		agenttest.Equal(t, read(log), before)
+	}
+}
+
+func TestRestoreAllGivesAnIDToOneSession(t *testing.T) {
 	m := newMachine(t, t.TempDir())
 	log := m.converse("s", "precious")
-	m.ok(m.Keep(t.Context(), "s", true))
-	other := strings.NewReplacer("precious", "another", "2020-", "2021-", `"s-`, `"t-`).Replace(read(log))
-	m.write(filepath.Join(m.home, ".claude", "projects", "-other", "s.jsonl"), other)
-	m.check(os.Remove(log))
-	m.fails(skein.CodeOccupied, errorOf(m.Restore(t.Context(), "claude:s")))
-	agenttest.Equal(t, exists(log), false)
+	before := read(log)
+	m.check(m.archive("s"))
+	m.takeID(before)
 	m.check(m.archive(m.list("another")[0].ID))
-	m.ok(m.Restore(t.Context(), "claude:s"))
-	agenttest.Equal(t, strings.Contains(read(log), "precious"), true)
+	m.fails(skein.CodeOccupied, errorOf(m.RestoreAll(t.Context())))
+	agenttest.Equal(t, len(must(filepath.Glob(filepath.Join(m.home, ".claude", "projects", "*", "s.jsonl")))), 1)
+}
+
+func TestArchiveRefusesWhatWouldHideATwinsMessages(t *testing.T) {
+	m := newMachine(t, t.TempDir())
+	m.takeID(read(m.converse("s", "precious")))
+	m.fails(skein.CodeUnsupportedOperation, m.archive("s"))
+	agenttest.Equal(t, len(m.list("precious")), 1)
 }

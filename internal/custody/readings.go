@@ -103,7 +103,7 @@ func (r readings) theirs(ctx context.Context, c *native.Copy, member native.Memb
 func (r readings) ours(ctx context.Context, row *catalog.Row) ([]session.Message, error) {
 	var ref agent.Ref
 	if !row.Gone {
-		_, err := r.keeper.local.Look(ctx, source.AsIs, func(v *source.View) error {
+		err := r.keeper.lookAgain(ctx, func(v *source.View) error {
 			_, target, err := v.Target(row)
 			ref = target.Ref
 			return err

@@ -39,7 +39,7 @@ func (k *Keeper) unfinished() []*vault.Entry {
 
 // planSwap surveys a session that is to be replaced. It must still be as here describes it.
 func (k *Keeper) planSwap(ctx context.Context, here *catalog.Row, unfinished []*vault.Entry) (r *removal, _ error) {
-	_, err := k.local.Look(ctx, source.AsIs, func(v *source.View) (err error) {
+	err := k.lookAgain(ctx, func(v *source.View) (err error) {
 		row := v.Catalog.Find(here.Identity())
 		if row == nil || row.Digest != here.Digest {
 			return native.ErrChanged

@@ -113,10 +113,12 @@ func (k *Keeper) restoreTrashed(
 			return err
 		}
 		if stored != nil {
-			skipped, err = k.putBack(ctx, stored, func(m native.Member) bool {
-				differs = true
-				return inPlace(m)
-			})
+			if err = k.checkVacant(ctx, stored.Sessions[0]); err == nil {
+				skipped, err = k.putBack(ctx, stored, func(m native.Member) bool {
+					differs = true
+					return inPlace(m)
+				})
+			}
 			if errors.Is(err, native.ErrOccupied) {
 				return k.occupied(ctx, w, e, stored, err)
 			}
@@ -199,7 +201,7 @@ func restorable(planned *vault.Entry) (*vault.Entry, *vault.Stored, error) {
 
 // listsAll reports whether the agent's store now has every session where skein reads it.
 func (k *Keeper) listsAll(ctx context.Context, members []native.Member) (all bool) {
-	_, _ = k.local.Look(ctx, source.AsIs, func(v *source.View) error { // in doubt, the answer is no
+	_ = k.lookAgain(ctx, func(v *source.View) error { // in doubt, the answer is no
 		all = !slices.ContainsFunc(members, func(m native.Member) bool {
 			row := v.Catalog.Find(m.Identity)
 			return row == nil || row.Gone

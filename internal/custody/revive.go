@@ -26,6 +26,7 @@ type revival struct {
 	// sessions is the catalog before the restore, and replaced has those that have left the store since.
 	sessions *catalog.Catalog
 	replaced map[wire.Identity]bool
+	claimed  map[listing]bool
 	skipped  []string
 	// moved is loaded when it is first needed.
 	moved moves.Set
@@ -41,21 +42,6 @@ func (r *revival) through(w *vault.Writer) *revival {
 func (r *revival) isListed(m native.Member) bool {
 	row := r.sessions.Find(m.Identity)
 	return row != nil && !row.Gone && !r.replaced[m.Identity] && (row.Messages > 0 || m.Messages == 0)
-}
-
-// rivalOf returns another session that the agent lists by a member's id. Put back, one of the two would hide the other.
-func (r *revival) rivalOf(m native.Member) *catalog.Row {
-	if r.isListed(m) {
-		return nil
-	}
-	for row := range r.sessions.Namesakes(m.Agent, m.NativeID) {
-		isOther := row.Identity() != m.Identity && !r.replaced[row.Identity()]
-		isListed := !row.Gone && !row.Erased && row.Messages > 0
-		if isOther && isListed && row.ListedID() == m.Ref.ID && row.Profile == m.Ref.Root.Profile {
-			return row
-		}
-	}
-	return nil
 }
 
 // restoreKept gives back a session with all that its agent has erased of its family.
@@ -114,9 +100,8 @@ func (r *revival) bringBack(ctx context.Context, key vault.Key) error {
 	if err != nil {
 		return err
 	}
-	if other := r.rivalOf(asked.Member); other != nil {
-		return fault.New(fault.Occupied, "cannot restore "+asked.ID()+": another session has its id in "+other.Path,
-			"It can be read as it is. To make room, run: skein archive "+other.Top().ID())
+	if err := r.claim(asked.Member); err != nil {
+		return err
 	}
 	h := r.finder.HistoryOf(key)
 	latest := h.Copies[len(h.Copies)-1]
