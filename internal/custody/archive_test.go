@@ -152,3 +152,12 @@ func TestArchiveGoesOnWhenTheIndexIsBegunAnew(t *testing.T) {
 	m.check(m.archive("a", "b"))
 	agenttest.Equal(t, len(m.list("is:gone")), 2)
 }
+
+func TestRestoreAllGivesBackASessionThatHasOnlySubagents(t *testing.T) {
+	m := newMachine(t, t.TempDir())
+	m.write(m.converse("s", "lost in a crash"), "")
+	subagent := m.subagent("a", "precious")
+	m.check(m.archive("s"))
+	m.ok(m.RestoreAll(t.Context()))
+	agenttest.Equal(t, exists(subagent), true)
+}

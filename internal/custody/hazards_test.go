@@ -273,3 +273,25 @@ func TestArchiveRefusesWhatWouldHideATwinsMessages(t *testing.T) {
 	m.fails(skein.CodeUnsupportedOperation, m.archive("s"))
 	agenttest.Equal(t, len(m.list("precious")), 1)
 }
+
+func TestSubagentErasedDuringAKeepOutlastsTheNext(t *testing.T) {
+	m := load(t, "goose/v16")
+	parent := m.get("20261225_1")
+	m.sql(parent.Path, `INSERT INTO sessions (id, session_type, working_dir, parent_session_id) VALUES ('sub', 'sub_agent', '/p', ?)`,
+		parent.NativeID)
+	say := func(id, text string) {
+		m.sql(parent.Path, `INSERT INTO messages (session_id, role, content_json, created_timestamp) VALUES (?, 'user', ?, 1900000000)`,
+			id, `[{"type":"text","text":"`+text+`"}]`)
+	}
+	say("sub", "precious")
+	m.ok(m.Keep(t.Context(), parent.ID, true))
+	say(parent.NativeID, "more")
+	m.atStep("write data", func() {
+		m.sql(parent.Path, `DELETE FROM messages WHERE session_id = 'sub'; DELETE FROM sessions WHERE id = 'sub'`)
+	})
+	m.list("")
+	say(parent.NativeID, "and more")
+	m.list("")
+	m.ok(m.Restore(t.Context(), "goose:sub"))
+	agenttest.Equal(t, m.get("goose:sub").MessageCount, 1)
+}

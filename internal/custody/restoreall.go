@@ -28,13 +28,15 @@ func (k *Keeper) RestoreAll(ctx context.Context, selection source.Selection) (*R
 	var gone []*catalog.Row
 	_, err := k.local.Look(ctx, source.Settled, func(v *source.View) (err error) {
 		r.sessions = v.Catalog
-		gone, err = v.Matching(selection)
+		gone, err = v.Billed(selection) // a list would leave out one that has only subagents
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	gone = slices.DeleteFunc(gone, func(row *catalog.Row) bool { return !row.Gone || row.Above != nil || row.IsVersion() })
+	gone = slices.DeleteFunc(gone, func(row *catalog.Row) bool {
+		return !row.Gone || row.Above != nil || row.IsVersion() || row.IsEmpty() && row.Below == nil
+	})
 	slices.Reverse(gone) // an agent that orders sessions by their files' times then has the latest first
 	result := &Restored{Spared: []Spared{}}
 	var failures []error

@@ -56,7 +56,7 @@ func (w *Writer) judge(ctx context.Context, reader Reader, old, next *Stored, do
 		// If the old copy cannot be read, only bytes that are there still can show that nothing is lost.
 		was.Continued = oldErr == nil && loss.Lacking == 0 || !inDoubt[was.Identity]
 		was.Common = loss.Common
-		now.Lesser = oldErr == nil && !adds && (was.Lesser || !was.Continued)
+		now.Lesser = !adds && (was.Lesser || oldErr == nil && !was.Continued)
 	}
 	return earlier, nil
 }

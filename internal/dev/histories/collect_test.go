@@ -103,7 +103,7 @@ func (m *machine) restoreKept(missing map[word]bool) {
 		if !missing[w] {
 			continue
 		}
-		for _, id := range m.search(w) {
+		for _, id := range m.search(w, "--subagents") {
 			try(id)
 		}
 	}
